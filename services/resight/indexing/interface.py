@@ -1,0 +1,12 @@
+"""What an image becomes in the index."""
+
+from typing import NamedTuple
+
+from resight.vision.arrays import Bytes, Ints
+
+
+class Entries(NamedTuple):
+    """One image's entries in one table. The store puts the image's 3-byte slot before each body."""
+
+    lists: Ints  # (n,) the list that each entry joins, below 2**20
+    bodies: Bytes  # (n, width), of one width throughout a table

@@ -1,0 +1,74 @@
+"""What a ranking method is given, and what it returns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
+
+from resight.contract.collections import CollectionSettings
+from resight.contract.methods import Part
+from resight.contract.results import Match
+from resight.vision.arrays import Bools, Bytes, Descriptors, Ints
+
+Table = Literal["visual", "code"]
+
+
+class Postings(NamedTuple):
+    """The entries of several lists, end to end: list n is `starts[n]:starts[n + 1]`."""
+
+    starts: Ints  # (lists + 1,)
+    slots: Ints  # (entries,) the image of each entry
+    bodies: Bytes  # (entries, width) as they were indexed
+
+
+class Gallery(Protocol):
+    """A collection as one search sees it. An image is a slot, a small whole number."""
+
+    @property
+    def settings(self) -> CollectionSettings: ...
+
+    @property
+    def images(self) -> int:
+        """How many images the collection holds, whatever the filter."""
+
+    @property
+    def allowed(self) -> Bools:
+        """(slots,) the images that exist and pass the search's filter."""
+
+    def list_sizes(self, table: Table, lists: Ints) -> Ints:
+        """Entries in each list, whatever the filter, from memory. Large collections' lag by a few percent."""
+
+    def read(self, table: Table, lists: Ints) -> Postings:
+        """The allowed images' entries in distinct lists, in one round trip."""
+
+    def rows(self, name: str) -> Bytes:
+        """(slots, width) one compact code an image, from memory."""
+
+    def stored(self, slots: Sequence[int]) -> list[Descriptors | None]:
+        """Full descriptors, at one object read each unless cached. None where an image has just gone."""
+
+
+@dataclass(frozen=True)
+class Query:
+    descriptors: Descriptors
+    parts: tuple[Part, ...]  # what has been extracted so far
+    wanted: int  # offset + limit
+
+
+class Ranked(NamedTuple):
+    slot: int
+    score: float
+    match: Match | None = None
+
+
+class Ranking(NamedTuple):
+    hits: list[Ranked]  # best first
+    note: str | None = None
+
+
+class Undecided(NamedTuple):
+    """Asks for one more part of the query. The method then runs again, with that part."""
+
+    part: Part
+
+
+Ranker = Callable[[Query, Gallery], Ranking | Undecided]

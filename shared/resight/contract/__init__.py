@@ -1,0 +1,1 @@
+"""The HTTP contract as types, shared by the services and the client."""

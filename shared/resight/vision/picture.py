@@ -1,0 +1,34 @@
+"""A decoded picture, and where it lies in the original."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from resight.vision.arrays import Bytes
+
+Box = tuple[int, int, int, int]  # x, y, width, height
+
+
+@dataclass(frozen=True)
+class Picture:
+    pixels: Bytes  # (rows, columns, 3) RGB, upright and opaque, reduced to a working size
+    size: tuple[int, int]  # width and height of the upright original
+    box: Box  # the part of the original that `pixels` shows
+    frames: int = 1
+
+    @cached_property
+    def grey(self) -> Bytes:
+        return np.asarray(cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY), np.uint8)
+
+
+def resized(pixels: Bytes, longest: int) -> Bytes:
+    """The same picture with its longest side `longest` pixels long."""
+    rows, columns = pixels.shape[:2]
+    scale = longest / max(rows, columns)
+    if scale == 1:
+        return pixels
+    size = max(1, round(columns * scale)), max(1, round(rows * scale))
+    interpolation = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(pixels, size, interpolation=interpolation), np.uint8)
