@@ -1,0 +1,76 @@
+"""From a file's own pixel format to the opaque sRGB that a viewer shows."""
+
+from functools import lru_cache
+from io import BytesIO
+
+import numpy as np
+from PIL import Image, ImageCms
+
+# White in deep integer pictures. Sensors often put 10 or 12 bits in a 16-bit file, which would look black.
+WHITE_LEVELS = (2**8 - 1, 2**10 - 1, 2**12 - 1, 2**16 - 1)
+
+# A profile that moves no colour by more levels than this is taken as sRGB, which saves converting.
+INVISIBLE_SHIFT = 4
+
+# Transparent pictures go on black when their mean grey is above LIGHT and under DARK_SHARE of them is dark.
+# The second test keeps white shapes with dark outlines on white.
+LIGHT = 200
+DARK_SHARE = 0.02
+
+
+def eight_bit(image: Image.Image) -> Image.Image:
+    """The same picture in mode L, RGB, RGBA or CMYK, all of which can be resampled."""
+    if image.mode.startswith(("I", "F")):
+        return _levelled(image)
+    if image.has_transparency_data:
+        mode = "RGBA"
+    elif image.mode == "1":
+        mode = "L"
+    else:
+        mode = image.mode if image.mode in ("L", "CMYK") else "RGB"
+    return image if image.mode == mode else image.convert(mode)
+
+
+def displayed(image: Image.Image, profile: bytes | None) -> Image.Image:
+    """An `eight_bit` picture, whose colours the ICC `profile` describes, as opaque sRGB."""
+    if image.mode == "RGBA":
+        colours, alpha = displayed(image.convert("RGB"), profile), image.getchannel("A")
+        return Image.composite(colours, Image.new("RGB", image.size, _ground(colours, alpha)), alpha)
+    if isinstance(profile, bytes) and (transform := _to_srgb(profile, image.mode)):
+        return transform.apply(image)
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _levelled(image: Image.Image) -> Image.Image:
+    """Deep grey scaled to 8 bits, where Pillow's own conversion would clip it."""
+    values = np.nan_to_num(np.array(image, np.float32), copy=False, posinf=0, neginf=0)
+    clear = values == image.info["transparency"] if "transparency" in image.info else None
+    black, brightest = min(0.0, float(values.min())), float(values.max())
+    levels = (1,) if image.mode == "F" else WHITE_LEVELS
+    white = next((level for level in levels if level >= brightest), brightest)
+    values -= black
+    values *= 255 / (white - black)
+    grey = Image.fromarray(np.rint(values, out=values).astype(np.uint8))
+    return grey if clear is None else Image.merge("RGBA", [grey] * 3 + [Image.fromarray(~clear).convert("L")])
+
+
+def _ground(colours: Image.Image, alpha: Image.Image) -> str:
+    """White, unless what is visible would vanish on it."""
+    grey = np.asarray(colours.convert("L")).ravel()
+    ink = np.bincount(grey, weights=np.asarray(alpha).ravel(), minlength=256)
+    is_light = ink @ np.arange(256) > LIGHT * ink.sum() and ink[:128].sum() < DARK_SHARE * ink.sum()
+    return "black" if is_light else "white"
+
+
+@lru_cache(maxsize=8)
+def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """None if the profile makes no visible difference, or is unusable: viewers ignore those too."""
+    try:
+        source = ImageCms.ImageCmsProfile(BytesIO(profile))
+        transform = ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
+    except (OSError, ImageCms.PyCMSError):
+        return None
+    cube = np.mgrid[0:256:51, 0:256:51, 0:256:51].reshape(3, 1, -1).T
+    probe = Image.fromarray(cube.astype(np.uint8)).convert(mode)
+    shift = np.asarray(transform.apply(probe), int) - np.asarray(probe.convert("RGB"))
+    return transform if np.abs(shift).max() > INVISIBLE_SHIFT else None
