@@ -1,0 +1,81 @@
+"""SIFT features (Lowe, 2004), in OpenCV's layout and units.
+
+Keypoints are chosen before they are oriented and described, so no work goes into those that are dropped.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from resight.vision.arrays import Bytes, Floats
+from resight.vision.sift.descriptors import BINS, CELLS, describe, orientations
+from resight.vision.sift.keypoints import extrema
+from resight.vision.sift.scale_space import STEPS, Octave, pyramid
+
+# The weakest keypoint, as a share of the picture's range of greys: a faint picture keeps its features.
+LEAST_CONTRAST = 0.003
+# The same in grey levels. Below it lie the steps of 8-bit gradients and JPEG's blocks.
+NOISE = 0.2
+
+
+class Features(NamedTuple):
+    """Strongest first. The centre of the top left pixel is (0, 0)."""
+
+    frames: Floats  # (n, 4) x, y, diameter in pixels, and angle in radians from the x axis towards y
+    descriptors: Bytes  # (n, 128): 4 rows x 4 columns x 8 orientations
+
+
+def detect(grey: Bytes, count: int, weights: Floats | None = None, *, upsample: bool = False) -> Features:
+    """The `count` strongest features. `weights`, a map of the picture at any size, scales their strength.
+
+    `upsample` starts from a doubled picture. It finds finer features, which small pictures need.
+    """
+    octaves = pyramid(grey, upsample)
+    least_response = max(NOISE, LEAST_CONTRAST * float(np.ptp(grey)))
+    found = [_keypoints(octave, grey.shape, least_response, weights) for octave in octaves]
+    strengths = np.concatenate([np.zeros(1, np.float32), *(keypoints.strengths for keypoints in found)])
+    weakest = np.sort(strengths)[-count:][0]
+    frames, descriptors, ranks = (
+        [np.empty((0, 4), np.float32)],
+        [np.empty((0, 128), np.uint8)],
+        [strengths[:0]],
+    )
+    for octave, keypoints in zip(octaves, found, strict=True):
+        chosen = np.flatnonzero((keypoints.strengths >= weakest) & (keypoints.strengths > 0))
+        rows, angles = orientations(octave.levels, keypoints.points[chosen])
+        chosen = chosen[rows]
+        frames.append(np.column_stack([keypoints.circles[chosen], angles]))
+        descriptors.append(describe(octave.levels, keypoints.points[chosen], angles))
+        ranks.append(keypoints.strengths[chosen])
+    best = np.argsort(-np.concatenate(ranks), kind="stable")[:count]
+    return Features(np.concatenate(frames)[best], np.concatenate(descriptors)[best])
+
+
+def mirrored(features: Features, width: int) -> Features:
+    """The features that the picture, `width` pixels wide, would have if flipped left to right."""
+    x, y, diameter, angle = features.frames.T
+    cells = features.descriptors.reshape(-1, CELLS, CELLS, BINS)
+    return Features(
+        np.column_stack([width - 1 - x, y, diameter, (math.pi - angle) % math.tau]),
+        np.ascontiguousarray(cells[:, ::-1, :, -np.arange(BINS)].reshape(features.descriptors.shape)),
+    )
+
+
+class _Keypoints(NamedTuple):
+    points: Floats  # (n, 4) x, y, level and sigma in the octave
+    circles: Floats  # (n, 3) x, y and diameter in the picture
+    strengths: Floats
+
+
+def _keypoints(octave: Octave, shape: tuple[int, ...], least: float, weights: Floats | None) -> _Keypoints:
+    x, y, level, response = extrema(octave.levels, least).T
+    sigma = octave.blur * 2 ** (level / STEPS)
+    _, rows, columns = octave.levels.shape
+    across, down = (x + 0.5) / columns, (y + 0.5) / rows
+    diameter = 2 * sigma * math.sqrt(math.prod(shape) / (rows * columns))
+    strengths = response * diameter
+    if weights is not None:
+        strengths *= weights[(down * weights.shape[0]).astype(int), (across * weights.shape[1]).astype(int)]
+    circles = np.column_stack([across * shape[1] - 0.5, down * shape[0] - 0.5, diameter])
+    return _Keypoints(np.column_stack([x, y, level, sigma]), circles, strengths)
