@@ -1,0 +1,75 @@
+"""Runs the built towers. Each is loaded by the first call that needs it, in the calling process."""
+
+import math
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer
+
+from resight.contract.collections import Model
+from resight.extraction.models.catalogue import SOURCES, built_folder
+from resight.extraction.models.readiness import unavailable
+from resight.vision.arrays import Bytes, Floats
+
+TEXT_TOKENS = 64
+
+
+class Embedded(NamedTuple):
+    whole: Floats  # (width,)
+    patches: Floats  # (rows, columns, width)
+
+
+def embed_picture(model: Model, pixels: Bytes, grid: tuple[int, int]) -> Embedded:
+    """Stretches RGB `pixels` over `grid`, in rows and columns of patches."""
+    (rows, columns), side = grid, SOURCES[model].patch
+    shrinks = pixels.shape[0] * pixels.shape[1] > rows * columns * side**2
+    fitted = cv2.resize(
+        pixels, (columns * side, rows * side), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
+    )
+    patches = fitted.reshape(rows, side, columns, side * 3).swapaxes(1, 2).reshape(1, rows * columns, -1)
+    inputs = {"patches": patches.astype(np.float32), "positions": _positions(model, rows, columns)}
+    whole, tokens = _session(model, "image.onnx").run(None, inputs)
+    return Embedded(whole[0, 0], tokens.reshape(rows, columns, -1))
+
+
+def embed_text(model: Model, text: str) -> Floats:
+    # The model was trained on lower case.
+    ids = _tokenizer(model).encode(text.lower()).ids
+    words = np.load(_built(model, "words.npy"), mmap_mode="r")
+    (embedding,) = _session(model, "text.onnx").run(None, {"tokens": words[ids][None].astype(np.float32)})
+    return np.asarray(embedding[0, 0], np.float32)
+
+
+@cache
+def _session(model: Model, name: str) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # Worker processes share the cores.
+    return onnxruntime.InferenceSession(_built(model, name), options, providers=["CPUExecutionProvider"])
+
+
+@lru_cache(maxsize=32)
+def _positions(model: Model, rows: int, columns: int) -> Floats:
+    """(1, rows * columns, width) the learned position embeddings, stretched to the grid."""
+    learned = np.load(_built(model, "positions.npy"))
+    side = math.isqrt(len(learned))
+    planes = learned.T.reshape(-1, side, side)
+    stretched = [cv2.resize(plane, (columns, rows), interpolation=cv2.INTER_CUBIC) for plane in planes]
+    return np.stack(stretched, axis=-1, dtype=np.float32).reshape(1, rows * columns, -1)
+
+
+@cache
+def _tokenizer(model: Model) -> Tokenizer:
+    tokenizer = Tokenizer.from_file(str(_built(model, "tokenizer.json")))
+    tokenizer.enable_truncation(TEXT_TOKENS)
+    tokenizer.enable_padding(length=TEXT_TOKENS)
+    return tokenizer
+
+
+def _built(model: Model, name: str) -> Path:
+    if not built_folder(model).exists():
+        raise unavailable(model, f"it has not been fetched: run `python -m {__package__} {model}`")
+    return built_folder(model) / name

@@ -1,0 +1,107 @@
+"""How each model's published weights become towers.
+
+An image tower takes `patches` (1, n, side * side * 3), RGB from 0 to 255, and their `positions`; it returns the
+embedding and the patch tokens. A text tower takes `tokens`, already looked up, and returns the embedding.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from resight.extraction.models.graph import Block, Graph, Layer
+from resight.vision.arrays import Floats
+
+Weights = Callable[[str], Floats]
+Files = Iterator[tuple[str, bytes | NDArray[Any]]]  # graphs and look-up tables, by file name
+
+DEPTH = 12
+DINOV2_BLOCK = (
+    *("norm1", "attention.attention.query", "attention.attention.key", "attention.attention.value"),
+    *("attention.output.dense", "norm2", "mlp.fc1", "mlp.fc2"),
+)
+SIGLIP_BLOCK = (
+    *("layer_norm1", "self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
+    *("self_attn.out_proj", "layer_norm2", "mlp.fc1", "mlp.fc2"),
+)
+IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+def dinov2(weights: Weights) -> Files:
+    graph = Graph("Gelu", exact_narrowing=False)
+    positions = weights("embeddings.position_embeddings")
+    projection = _layer(weights, "embeddings.patch_embeddings.projection")
+    patches = _embedded_patches(graph, projection, IMAGENET_MEAN, IMAGENET_DEVIATION)
+    tokens = graph.operator("Concat", weights("embeddings.cls_token") + positions[:, :1], patches, axis=1)
+    tokens = graph.encoder(tokens, (_dinov2_block(weights, f"encoder.layer.{n}") for n in range(DEPTH)))
+    tokens = graph.norm(tokens, _layer(weights, "layernorm"))
+    outputs = _sliced(graph, tokens, 0, 1), _sliced(graph, tokens, 1, None)
+    yield "image.onnx", graph.serialized(("patches", "positions"), outputs)
+    yield "positions.npy", positions[0, 1:]
+
+
+def siglip(weights: Weights) -> Files:
+    yield "image.onnx", _siglip_image(lambda name: weights(f"vision_model.{name}"))
+    yield "positions.npy", weights("vision_model.embeddings.position_embedding.weight")
+    yield "text.onnx", _siglip_text(lambda name: weights(f"text_model.{name}"))
+    yield "words.npy", weights("text_model.embeddings.token_embedding.weight").astype(np.float16)
+
+
+def _siglip_image(weights: Weights) -> bytes:
+    # A few huge activations enter the narrowing products: bytes there would flatten all the others.
+    graph = Graph("FastGelu", exact_narrowing=True)
+    tokens = _embedded_patches(graph, _layer(weights, "embeddings.patch_embedding"), (0.5,) * 3, (0.5,) * 3)
+    tokens = graph.norm(graph.encoder(tokens, _siglip_blocks(weights)), _layer(weights, "post_layernorm"))
+
+    stacked = (np.split(weights(f"head.attention.in_proj_{part}"), 3) for part in Layer._fields)
+    query, key, value = map(Layer, *stacked)
+    probe = weights("head.probe") @ query.weight.T + query.bias
+    pooled = graph.attention(probe, tokens, key, value, exact=True)
+    pooled = graph.linear(pooled, _layer(weights, "head.attention.out_proj"))
+    norm, widen, narrow = (_layer(weights, f"head.{name}") for name in ("layernorm", "mlp.fc1", "mlp.fc2"))
+    return graph.serialized(
+        ("patches", "positions"), (graph.mlp(pooled, norm, widen, narrow, exact=True), tokens)
+    )
+
+
+def _siglip_text(weights: Weights) -> bytes:
+    graph = Graph("FastGelu", exact_narrowing=True)
+    tokens = graph.operator("Add", "tokens", weights("embeddings.position_embedding.weight"))
+    tokens = graph.encoder(tokens, _siglip_blocks(weights))
+    last = graph.norm(_sliced(graph, tokens, -1, None), _layer(weights, "final_layer_norm"))
+    return graph.serialized(("tokens",), (graph.linear(last, _layer(weights, "head")),))
+
+
+def _embedded_patches(
+    graph: Graph, projection: Layer, mean: tuple[float, ...], deviation: tuple[float, ...]
+) -> str:
+    """The model's first convolution as a matrix product, with its colour normalisation folded in."""
+    weight = projection.weight.transpose(0, 2, 3, 1) / np.array(deviation, np.float32)
+    bias = projection.bias - (weight @ np.array(mean, np.float32)).sum(axis=(1, 2))
+    projected = graph.linear("patches", Layer(weight.reshape(len(bias), -1) / np.float32(255), bias))
+    return graph.operator("Add", projected, "positions")
+
+
+def _dinov2_block(weights: Weights, prefix: str) -> Block:
+    def scaled(layer: Layer, name: str) -> Layer:
+        scale = weights(f"{prefix}.{name}.lambda1")
+        return Layer(layer.weight * scale[:, None], layer.bias * scale)
+
+    block = Block(*(_layer(weights, f"{prefix}.{name}") for name in DINOV2_BLOCK))
+    return block._replace(
+        attention_out=scaled(block.attention_out, "layer_scale1"), narrow=scaled(block.narrow, "layer_scale2")
+    )
+
+
+def _siglip_blocks(weights: Weights) -> Iterator[Block]:
+    for n in range(DEPTH):
+        yield Block(*(_layer(weights, f"encoder.layers.{n}.{name}") for name in SIGLIP_BLOCK))
+
+
+def _layer(weights: Weights, name: str) -> Layer:
+    return Layer(weights(f"{name}.weight"), weights(f"{name}.bias"))
+
+
+def _sliced(graph: Graph, tokens: str, start: int, stop: int | None) -> str:
+    return graph.operator("Slice", tokens, np.array([start]), np.array([stop or 2**31]), np.array([1]))
