@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 import onnxruntime
-from tokenizers import Tokenizer
+from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 
 from resight.contract.collections import Model
 from resight.extraction.models.catalogue import SOURCES, built_folder
@@ -38,7 +38,7 @@ def embed_picture(model: Model, pixels: Bytes, grid: tuple[int, int]) -> Embedde
 
 def embed_text(model: Model, text: str) -> Floats:
     # The model was trained on lower case.
-    ids = _tokenizer(model).encode(text.lower()).ids
+    ids = _tokenizer(model).encode(text.lower(), truncation=Truncation(TEXT_TOKENS)).ids
     words = np.load(_built(model, "words.npy"), mmap_mode="r")
     (embedding,) = _session(model, "text.onnx").run(None, {"tokens": words[ids][None].astype(np.float32)})
     return np.asarray(embedding[0, 0], np.float32)
@@ -62,11 +62,9 @@ def _positions(model: Model, rows: int, columns: int) -> Floats:
 
 
 @cache
-def _tokenizer(model: Model) -> Tokenizer:
-    tokenizer = Tokenizer.from_file(str(_built(model, "tokenizer.json")))
-    tokenizer.enable_truncation(TEXT_TOKENS)
-    tokenizer.enable_padding(length=TEXT_TOKENS)
-    return tokenizer
+def _tokenizer(model: Model) -> CompiledTokenizer:
+    """It pads to `TEXT_TOKENS`."""
+    return Tokenizer.from_file(str(_built(model, "tokenizer.json"))).compile()
 
 
 def _built(model: Model, name: str) -> Path:

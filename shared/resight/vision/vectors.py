@@ -1,0 +1,51 @@
+"""Vectors as compact codes: a signed byte a dimension, then the float32 step between levels."""
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from resight.vision.arrays import Bytes, Floats
+
+STEP_BYTES = 4
+QUERY_LEVELS = 4095  # fine enough to add no error, and no sum of 4,000 products overflows
+
+
+def unit(vectors: Floats) -> Floats:
+    """Scaled to length 1 along the last axis. Zero stays zero."""
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12), np.float32)
+
+
+def encode(vectors: Floats) -> Bytes:
+    """(..., width) to (..., width + 4)."""
+    steps = (np.abs(vectors).max(axis=-1, keepdims=True).clip(1e-12) / 127).astype("<f4")
+    levels = np.rint(vectors / steps).astype(np.int8, order="C")
+    return np.concatenate([levels.view(np.uint8), steps.view(np.uint8)], axis=-1)
+
+
+def decode(codes: Bytes) -> Floats:
+    return np.asarray(codes[..., :-STEP_BYTES].view(np.int8) * _steps(codes)[..., None], np.float32)
+
+
+def dots(codes: Bytes, query: Floats) -> Floats:
+    """(n,) the dot product of `query` with each of n coded vectors: their cosine, if both are unit."""
+    if not len(codes):
+        return np.empty(0, np.float32)
+    step = np.float32(max(np.abs(query).max(), 1e-12) / QUERY_LEVELS)
+    levels = np.rint(query / step).astype(np.int16)
+    return np.asarray(_whole_dots(codes.view(np.int8), levels) * step * _steps(codes), np.float32)
+
+
+def _steps(codes: Bytes) -> Floats:
+    return codes[..., -STEP_BYTES:].view("<f4")[..., 0]
+
+
+@numba.njit(cache=True, nogil=True)
+def _whole_dots(levels: NDArray[np.int8], query: NDArray[np.int16]) -> Floats:
+    sums = np.empty(len(levels), np.float32)
+    for row in range(len(levels)):
+        total = np.int32(0)
+        for n in range(len(query)):
+            # Kept in 32 bits, the loop becomes vector multiply-adds.
+            total = np.int32(total + np.int32(levels[row, n]) * np.int32(query[n]))
+        sums[row] = total
+    return sums
