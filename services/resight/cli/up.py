@@ -1,0 +1,58 @@
+"""`resight up`: everything on this machine."""
+
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from resight.home import DEFAULT_PORT, Home
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+Count = Annotated[
+    int | None, Option(min=0, help="Processes of this service. Default: by the number of cores.")
+]
+
+
+def up(
+    folders: Annotated[list[Path] | None, Argument(exists=True, help="Pictures to add once it runs.")] = None,
+    home: Annotated[Path | None, Option(envvar="RESIGHT_HOME", help="The data folder.")] = None,
+    host: Annotated[str, Option(envvar="RESIGHT_HOST", help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, Option(envvar="RESIGHT_PORT", min=1, max=65535)] = DEFAULT_PORT,
+    gateway: Count = None,
+    extraction: Count = None,
+    indexing: Count = None,
+    ranking: Count = None,
+    stores_only: Annotated[bool, Option("--stores-only", help="Run only Redis and MinIO.")] = False,
+    no_model: Annotated[bool, Option("--no-model", help="Do not fetch the default model.")] = False,
+) -> None:
+    """Run Resight here, with its own Redis and MinIO, until Ctrl-C."""
+    from resight.contract.collections import CollectionSettings
+    from resight.stack.instance import default_processes, running
+
+    asked = {"gateway": gateway, "extraction": extraction, "indexing": indexing, "ranking": ranking}
+    defaults = dict.fromkeys(asked, 0) if stores_only else default_processes()
+    processes = {name: defaults[name] if count is None else count for name, count in asked.items()}
+    place = Home.find(home)
+    _stop_on_signals()
+    print(f"Starting, with data and logs in {place.path}. The first start takes a while.", flush=True)
+    model = None if no_model else CollectionSettings().model
+    with suppress(KeyboardInterrupt), running(place, host, port, processes, model):
+        print("Resight is ready.", flush=True)
+        while True:
+            signal.pause()
+    print("Stopped.", file=sys.stderr)
+
+
+def _stop_on_signals() -> None:
+    def interrupt(*_: object) -> None:
+        for number in STOP_SIGNALS:  # A second signal must not cut the orderly stop short.
+            signal.signal(number, lambda *_: None)
+        raise KeyboardInterrupt
+
+    for number in STOP_SIGNALS:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # Respect nohup.
+            signal.signal(number, interrupt)
