@@ -1,0 +1,100 @@
+"""HTTP, with retries where they are safe, and every failure as a `ResightError`."""
+
+import time
+from typing import Any, TypeVar
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from resight.client.address import is_local
+from resight.contract.errors import ErrorReply, ResightError
+
+Reply = TypeVar("Reply", bound=BaseModel)
+
+TIMEOUT = httpx.Timeout(300, connect=10)
+PAUSE_SECONDS = 0.5
+# Shorter than any server keeps an idle connection, so that a write is not sent down a closing one.
+KEEP_ALIVE_SECONDS = 1
+
+
+class Transport:
+    def __init__(self, url: str, key: str | None, retry_seconds: float) -> None:
+        self.url = url
+        self._retry_seconds = retry_seconds
+        self._reached = False
+        self._http = httpx.Client(
+            base_url=url,
+            headers={b"Authorization": f"Bearer {key.strip()}".encode()} if key else None,
+            timeout=TIMEOUT,
+            limits=httpx.Limits(max_connections=None, keepalive_expiry=KEEP_ALIVE_SECONDS),
+            trust_env=not is_local(url),  # A proxy cannot reach this machine's loopback.
+        )
+
+    def close(self) -> None:
+        self._http.close()
+
+    def call(self, reply: type[Reply], method: str, path: str, **request: Any) -> Reply:
+        response = self.send(method, path, **request)
+        try:
+            return reply.model_validate_json(response.content)
+        except ValidationError as error:
+            raise self._stranger(response) from error
+
+    def send(
+        self, method: str, path: str, *, harmless: bool = False, stream: bool = False, **request: Any
+    ) -> httpx.Response:
+        """A write whose answer is lost is not repeated: it could undo another client's later write."""
+        deadline = time.monotonic() + self._retry_seconds
+        while True:
+            try:
+                response = self._http.send(self._http.build_request(method, path, **request), stream=stream)
+                self._reached = True
+                if response.is_success:
+                    return response
+                response.read()
+            except httpx.TransportError as error:
+                unsent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
+                safe = unsent or harmless or method == "GET"
+                failure = self.unreachable(error, safe)
+                # A service that never answered is more likely stopped than restarting.
+                pause = PAUSE_SECONDS if safe and self._reached else None
+            else:
+                failure, pause = self._refusal(response), _retry_after(response)
+            if pause is None or time.monotonic() + pause > deadline:
+                raise failure
+            time.sleep(pause)
+
+    def unreachable(self, error: httpx.TransportError, safe: bool) -> ResightError:
+        remedy = (
+            "Start it with `resight up`, or set RESIGHT_URL to where it runs."
+            if safe
+            else "The change may or may not have been accepted: check, or send it again."
+        )
+        return ResightError("unreachable", f"No answer from Resight at {self.url} ({error}). {remedy}")
+
+    def _refusal(self, response: httpx.Response) -> ResightError:
+        try:
+            problem = ErrorReply.model_validate_json(response.content).error
+        except ValidationError:
+            return self._stranger(response)
+        if problem.code == "unauthorized" and "Authorization" not in self._http.headers:
+            return ResightError(
+                problem.code,
+                f"Found no API key for {self.url}. Set RESIGHT_API_KEY, "
+                "or RESIGHT_HOME to the home that `resight up` was given.",
+            )
+        return ResightError(problem.code, problem.message)
+
+    def _stranger(self, response: httpx.Response) -> ResightError:
+        return ResightError(
+            "unreachable",
+            f"The answer from {self.url} ({response.status_code} {response.reason_phrase}) is not "
+            "Resight's. Check RESIGHT_URL, and any proxy on the way.",
+        )
+
+
+def _retry_after(response: httpx.Response) -> float | None:
+    if response.status_code not in (httpx.codes.TOO_MANY_REQUESTS, httpx.codes.SERVICE_UNAVAILABLE):
+        return None
+    seconds = response.headers.get("Retry-After", "")
+    return max(float(seconds) if seconds.isdecimal() else 0, PAUSE_SECONDS)

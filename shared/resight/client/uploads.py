@@ -1,0 +1,142 @@
+"""Pictures in any form, as files to send, in batches that the service accepts."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from io import BytesIO
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
+
+from resight.client.paths import path_id
+from resight.contract.errors import ResightError
+from resight.contract.images import Metadata
+from resight.contract.results import Refusal
+from resight.contract.status import Limits
+
+# Larger batches save requests; smaller ones report progress sooner and hold less in memory.
+BATCH_IMAGES = 16
+BATCH_BYTES = 64_000_000
+FRAMING_BYTES = 2048  # More than multipart's headers take for one image.
+
+
+@runtime_checkable
+class Pixels(Protocol):
+    """A PIL image, or an array of shape (height, width) or (height, width, 3 or 4), in RGB order."""
+
+    @property
+    def __array_interface__(self) -> dict[str, Any]: ...
+
+
+Picture = str | os.PathLike[str] | bytes | Pixels
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A picture to add. Its id is, by default, a file's absolute path, or else the SHA-256 of its bytes."""
+
+    picture: Picture
+    id: str | None = None
+    metadata: Metadata = field(default_factory=dict)
+
+
+Uploads = Picture | Upload | Iterable[Picture | Upload]
+
+
+@dataclass(frozen=True)
+class Part:
+    id: str
+    metadata: str
+    file: tuple[str, bytes]
+
+    @property
+    def size(self) -> int:
+        return len(self.id.encode()) + len(self.metadata.encode()) + len(self.file[1]) + FRAMING_BYTES
+
+
+def as_file(picture: Picture) -> tuple[str, bytes]:
+    """A name and the bytes of a picture file."""
+    if isinstance(picture, bytes):
+        return "picture", picture
+    if isinstance(picture, str | os.PathLike):
+        path = Path(picture)
+        return os.fsencode(path.name).decode(errors="replace"), path.read_bytes()
+    return "picture.png", _as_png(picture)
+
+
+def parts(uploads: Uploads, limits: Limits) -> Iterator[Part | Refusal]:
+    """Reads one picture at a time. One that would have its whole request refused is refused here, alone."""
+    for item in _each(uploads):
+        upload = item if isinstance(item, Upload) else Upload(item)
+        picture, id = upload.picture, upload.id
+        try:
+            if isinstance(picture, str | os.PathLike):
+                id = path_id(Path(os.path.realpath(picture))) if id is None else id
+                _within(limits, "max_image_bytes", Path(picture).stat().st_size, "file")
+            file = as_file(picture)
+            id = hashlib.sha256(file[1]).hexdigest() if id is None else id
+            part = Part(id, json.dumps(upload.metadata, ensure_ascii=False, separators=(",", ":")), file)
+            _within(limits, "max_image_bytes", len(file[1]), "file")
+            _within(limits, "max_id_bytes", len(id.encode()), "id")
+            _within(limits, "max_metadata_bytes", len(part.metadata.encode()), "metadata")
+            _within(limits, "max_request_bytes", part.size, "upload")
+        except OSError as error:
+            yield Refusal(id=id or "", code="unreadable_image", message=f"Cannot read it: {error.strerror}.")
+        except ResightError as error:
+            yield Refusal(id=id or "", code=error.code, message=error.message)
+        else:
+            yield part
+
+
+def batches(items: Iterable[Part | Refusal], limits: Limits) -> Iterator[list[Part] | Refusal]:
+    most_images = min(BATCH_IMAGES, limits.max_request_images, limits.max_backlog_images)
+    most_bytes = min(BATCH_BYTES, limits.max_request_bytes, limits.max_backlog_bytes)
+    batch: dict[str, Part] = {}
+    size = 0
+    for item in items:
+        if isinstance(item, Refusal):
+            yield item
+            continue
+        # A repeated id goes into a later request, and so wins.
+        if batch and (len(batch) == most_images or size + item.size > most_bytes or item.id in batch):
+            yield list(batch.values())
+            batch, size = {}, 0
+        batch[item.id] = item
+        size += item.size
+    if batch:
+        yield list(batch.values())
+
+
+def _each(uploads: Uploads) -> Iterable[Picture | Upload]:
+    return [uploads] if isinstance(uploads, str | bytes | os.PathLike | Pixels | Upload) else uploads
+
+
+def _within(limits: Limits, name: str, size: int, what: str) -> None:
+    if size > (limit := getattr(limits, name)):
+        raise ResightError(
+            "too_large",
+            f"The {what} has {size:,} bytes, and the limit is {limit:,}. "
+            f"Reduce it, or raise RESIGHT_{name.upper()}.",
+        )
+
+
+def _as_png(pixels: Pixels) -> bytes:
+    from PIL import Image, ImageOps
+
+    file = BytesIO()
+    try:
+        image = (
+            ImageOps.exif_transpose(pixels) if isinstance(pixels, Image.Image) else Image.fromarray(pixels)
+        )
+        if image.mode in ("CMYK", "YCbCr", "HSV", "LAB"):
+            image = image.convert("RGB")
+            image.info.pop("icc_profile", None)
+        image.save(file, "PNG", compress_level=1)
+    except (OSError, TypeError, ValueError) as error:
+        raise ResightError(
+            "unreadable_image",
+            f"These pixels are no picture ({error}). Give an array of uint8, "
+            "of shape (height, width) or (height, width, 3).",
+        ) from error
+    return file.getvalue()
