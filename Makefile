@@ -1,0 +1,54 @@
+# make run [PHOTOS=folder]   set up, then serve until Ctrl-C
+# make test                  set up, then run every test
+# make lint                  style, types and import rules
+# make lock                  renew requirements.lock after a change of dependencies
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(VENV) --constraints requirements.lock --editable '.[demo]'
+
+override PHOTOS := $(value PHOTOS)
+export PHOTOS
+
+.PHONY: run test lint lock
+
+# Make passes SIGTERM on to a recipe, but on SIGINT it only deletes the recipe's target.
+# So the service runs as a file's recipe, and is stopped when that file, or make itself, is gone.
+RUNNING := $(VENV)/running.$(shell echo $$PPID)
+
+run: $(RUNNING)
+
+$(RUNNING): $(VENV)/installed FORCE
+	@touch $@; \
+	(trap '' INT TERM; while [ -e $@ ] && kill -0 $$$$ && kill -0 $$PPID; do sleep 0.5; done; \
+	 rm -f $@; kill $$$$) >/dev/null 2>&1 & \
+	exec $(BIN)/resight up $${PHOTOS:+-- "$$PHOTOS"}
+
+FORCE:
+
+test: $(VENV)/installed-dev
+	$(BIN)/pytest
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock: | $(BIN)/uv
+	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
+		--generate-hashes --no-header --no-annotate --output-file requirements.lock
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Resight needs Python 3.11 or later: make PYTHON=...")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv==0.14.0
+
+$(VENV)/installed: pyproject.toml requirements.lock | $(BIN)/uv
+	$(INSTALL)
+	@touch $@
+
+$(VENV)/installed-dev: $(VENV)/installed
+	$(INSTALL) --group dev
+	@touch $@
