@@ -1,6 +1,7 @@
 """The one decoder: any ordinary picture file, as a viewer shows it, at a working size."""
 
 import math
+import warnings
 from io import BytesIO
 
 import numpy as np
@@ -48,7 +49,7 @@ def decode(data: bytes, longest: int, max_pixels: int, region: Box | None = None
             return _picture(image, longest, region)
     except (ResightError, MemoryError):
         raise
-    except Image.DecompressionBombError as error:
+    except (Image.DecompressionBombWarning, Image.DecompressionBombError) as error:
         raise _too_large(max_pixels) from error
     except UnidentifiedImageError as error:
         raise ResightError(
@@ -72,14 +73,15 @@ def encode_jpeg(pixels: Bytes, quality: int) -> bytes:
 
 def _opened(data: bytes, max_pixels: int) -> Image.Image:
     """The file with its header read, if it declares no more than `max_pixels`."""
-    # Pillow checks the pictures nested in a file, such as an icon's, against this limit.
-    Image.MAX_IMAGE_PIXELS = max_pixels
     if math.prod(jpeg_xl.declared_size(data)) > max_pixels:
         raise _too_large(max_pixels)
-    image = Image.open(BytesIO(data), formats=FORMATS)
-    if image.width * image.height > max_pixels:
-        raise _too_large(max_pixels)
-    return image
+    # Pillow's own check, at our limit, also sees pictures nested in a file, such as an icon's.
+    Image.MAX_IMAGE_PIXELS = max_pixels
+    try:
+        with warnings.catch_warnings(action="error", category=Image.DecompressionBombWarning):
+            return Image.open(BytesIO(data), formats=FORMATS)
+    finally:
+        Image.MAX_IMAGE_PIXELS = None
 
 
 def _too_large(max_pixels: int) -> ResightError:

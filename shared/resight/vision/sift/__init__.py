@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from resight.vision.arrays import Bytes, Floats
-from resight.vision.sift.descriptors import BINS, CELLS, describe, orientations
+from resight.vision.sift.descriptors import BINS, CELLS, SIZE, describe
 from resight.vision.sift.keypoints import extrema
+from resight.vision.sift.orientations import orientations
 from resight.vision.sift.scale_space import STEPS, Octave, pyramid
 
 # The weakest keypoint, as a share of the picture's range of greys: a faint picture keeps its features.
@@ -29,27 +30,19 @@ class Features(NamedTuple):
 def detect(grey: Bytes, count: int, weights: Floats | None = None, *, upsample: bool = False) -> Features:
     """The `count` strongest features. `weights`, a map of the picture at any size, scales their strength.
 
-    `upsample` starts from a doubled picture. It finds finer features, which small pictures need.
+    `upsample` starts from a doubled picture. Its finest features repeat a little better, for about three
+    times the work: worth it for a small picture, whose features are nearly all fine.
     """
-    octaves = pyramid(grey, upsample)
     least_response = max(NOISE, LEAST_CONTRAST * float(np.ptp(grey)))
-    found = [_keypoints(octave, grey.shape, least_response, weights) for octave in octaves]
-    strengths = np.concatenate([np.zeros(1, np.float32), *(keypoints.strengths for keypoints in found)])
-    weakest = np.sort(strengths)[-count:][0]
-    frames, descriptors, ranks = (
-        [np.empty((0, 4), np.float32)],
-        [np.empty((0, 128), np.uint8)],
-        [strengths[:0]],
-    )
-    for octave, keypoints in zip(octaves, found, strict=True):
-        chosen = np.flatnonzero((keypoints.strengths >= weakest) & (keypoints.strengths > 0))
-        rows, angles = orientations(octave.levels, keypoints.points[chosen])
-        chosen = chosen[rows]
-        frames.append(np.column_stack([keypoints.circles[chosen], angles]))
-        descriptors.append(describe(octave.levels, keypoints.points[chosen], angles))
-        ranks.append(keypoints.strengths[chosen])
-    best = np.argsort(-np.concatenate(ranks), kind="stable")[:count]
-    return Features(np.concatenate(frames)[best], np.concatenate(descriptors)[best])
+    octaves = [_keypoints(octave, grey.shape, least_response, weights) for octave in pyramid(grey, upsample)]
+    strengths = np.concatenate([np.empty(0), *(keypoints.strengths for keypoints in octaves)])
+    strongest = np.sort(strengths[strengths > 0])[::-1][:count]
+    if not len(strongest):
+        return Features(np.empty((0, 4), np.float32), np.empty((0, SIZE), np.uint8))
+    described = [_described(keypoints, weakest=strongest[-1]) for keypoints in octaves]
+    frames, descriptors, strengths = (np.concatenate(parts) for parts in zip(*described, strict=True))
+    best = np.argsort(-strengths, kind="stable")[:count]
+    return Features(frames[best], descriptors[best])
 
 
 def mirrored(features: Features, width: int) -> Features:
@@ -63,6 +56,9 @@ def mirrored(features: Features, width: int) -> Features:
 
 
 class _Keypoints(NamedTuple):
+    """Those of one octave."""
+
+    levels: Floats
     points: Floats  # (n, 4) x, y, level and sigma in the octave
     circles: Floats  # (n, 3) x, y and diameter in the picture
     strengths: Floats
@@ -78,4 +74,13 @@ def _keypoints(octave: Octave, shape: tuple[int, ...], least: float, weights: Fl
     if weights is not None:
         strengths *= weights[(down * weights.shape[0]).astype(int), (across * weights.shape[1]).astype(int)]
     circles = np.column_stack([across * shape[1] - 0.5, down * shape[0] - 0.5, diameter])
-    return _Keypoints(np.column_stack([x, y, level, sigma]), circles, strengths)
+    return _Keypoints(octave.levels, np.column_stack([x, y, level, sigma]), circles, strengths)
+
+
+def _described(keypoints: _Keypoints, weakest: float) -> tuple[Floats, Bytes, Floats]:
+    """Frames, descriptors and strengths, with a row for each direction of each keypoint strong enough."""
+    chosen = np.flatnonzero(keypoints.strengths >= weakest)
+    rows, angles = orientations(keypoints.levels, keypoints.points[chosen])
+    chosen = chosen[rows]
+    descriptors = describe(keypoints.levels, keypoints.points[chosen], angles)
+    return np.column_stack([keypoints.circles[chosen], angles]), descriptors, keypoints.strengths[chosen]

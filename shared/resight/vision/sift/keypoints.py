@@ -3,75 +3,68 @@
 import numpy as np
 from numba import njit
 
-from resight.vision.arrays import Bytes, Floats
+from resight.vision.arrays import Floats
 
 BORDER = 4  # pixels of each octave, where the blur has seen too much of the picture's reflection
-MOST_MOVES = 5
+MOST_MOVES = 5  # from sample to sample, in search of the top
+SETTLED = 0.6  # pixels from its sample: a little over a half, or a top between two would hop for ever
+SAMPLE_SHARE = 0.8  # of the least response that a sample must have, as the top beside it is a little higher
 
 # Largest ratio of a keypoint's two curvatures: more admits points that slide along an edge.
 EDGE_RATIO = 10.0
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True)
 def extrema(levels: Floats, least_response: float) -> Floats:
     """(n, 4) x, y, level and response, all interpolated, in one octave's (levels, rows, columns)."""
-    depth, rows, columns = levels.shape
-    found = []
-    taken = np.zeros((rows, columns), np.uint8)
-    recent = np.zeros((3, columns), np.float32)
-    marks = np.zeros((columns + 7) // 8 * 8, np.uint8)
-    eights = marks.view(np.uint64)
-    for level in range(1, depth - 2):
-        for y in range(BORDER - 2, rows - BORDER):
-            sharp, blurred, below = levels[level, y + 1], levels[level + 1, y + 1], recent[(y + 1) % 3]
-            for x in range(columns):
-                below[x] = blurred[x] - sharp[x]
-            if y < BORDER:
-                continue
-            _mark_peaks(recent[(y - 1) % 3], recent[y % 3], below, np.float32(0.8 * least_response), marks)
-            for eight in range(len(eights)):
-                if not eights[eight]:
-                    continue
-                for x in range(max(8 * eight, BORDER), min(8 * eight + 8, columns - BORDER)):
-                    if marks[x] and _beats_other_levels(levels, level, y, x):
-                        point = _refined(levels, level, y, x)
-                        if point[3] >= least_response:
-                            # Two extrema can settle on one point.
-                            row, column, mark = int(point[1] + 0.5), int(point[0] + 0.5), int(point[2] + 0.5)
-                            if taken[row, column] != mark + 1:
-                                taken[row, column] = mark + 1
-                                found.append(point)
-    points = np.empty((len(found), 4), np.float32)
-    for n in range(len(found)):
-        points[n, 0], points[n, 1], points[n, 2], points[n, 3] = found[n]
-    return points
+    samples = _extreme_samples(levels, np.float32(SAMPLE_SHARE * least_response))
+    points = np.empty((len(samples), 4), np.float32)
+    taken = np.zeros(levels.shape[1:], np.uint8)  # Two extrema can settle on one point.
+    count = 0
+    for level, y, x in samples:
+        point = _refined(levels, level, y, x)
+        row, column, mark = int(point[1] + 0.5), int(point[0] + 0.5), int(point[2] + 1.5)
+        if point[3] >= least_response and taken[row, column] != mark:
+            taken[row, column] = mark
+            points[count, 0], points[count, 1], points[count, 2], points[count, 3] = point
+            count += 1
+    return points[:count]
 
 
 @njit(cache=True, fastmath=True)
-def _mark_peaks(above: Floats, row: Floats, below: Floats, least: np.float32, marks: Bytes) -> None:
-    """Marks the peaks and pits of one row. It has no branch, so it compiles to vector instructions."""
-    for x in range(len(row) - 2):
-        a, b, c, d = above[x], above[x + 1], above[x + 2], row[x]
-        e, f, g, h = row[x + 2], below[x], below[x + 1], below[x + 2]
-        highest, lowest = max(a, b, c, d, e, f, g, h, least), min(a, b, c, d, e, f, g, h, -least)
-        marks[x + 1] = (row[x + 1] >= highest) | (row[x + 1] <= lowest)
+def _extreme_samples(levels: Floats, least: np.float32) -> list[tuple[int, int, int]]:
+    """Level, y and x of each difference that is above, or below, all of its 26 neighbours.
 
-
-@njit(cache=True)
-def _difference(levels: Floats, level: int, y: int, x: int) -> float:
-    return float(levels[level + 1, y, x] - levels[level, y, x])
-
-
-@njit(cache=True)
-def _beats_other_levels(levels: Floats, level: int, y: int, x: int) -> bool:
-    value = _difference(levels, level, y, x)
-    for dy in (0, -1, 1):
-        for dx in (0, -1, 1):
-            finer = _difference(levels, level - 1, y + dy, x + dx)
-            coarser = _difference(levels, level + 1, y + dy, x + dx)
-            if max(finer * value, coarser * value) > value * value:
-                return False
-    return True
+    Only three rows of differences exist at a time, so they stay in the cache. The loops over x have no
+    branch, and compile to vector instructions.
+    """
+    depth, rows, columns = levels.shape
+    recent = np.zeros((depth - 1, 3, columns), np.float32)
+    highest, lowest = np.zeros((depth - 1, columns), np.float32), np.zeros((depth - 1, columns), np.float32)
+    marks = np.zeros(columns + 8 - columns % 8, np.uint8)
+    eights = marks.view(np.uint64)
+    found = []
+    for y in range(BORDER - 2, rows - BORDER):
+        for level in range(depth - 1):
+            for x in range(columns):
+                recent[level, (y + 1) % 3, x] = levels[level + 1, y + 1, x] - levels[level, y + 1, x]
+            for x in range(columns):
+                a, b, c = recent[level, 0, x], recent[level, 1, x], recent[level, 2, x]
+                highest[level, x], lowest[level, x] = max(a, b, c, least), min(a, b, c, -least)
+        for level in range(1, depth - 2 if y >= BORDER else 0):
+            for x in range(columns - 2 * BORDER):
+                top = bottom = value = recent[level, y % 3, x + BORDER]
+                for near in range(3):
+                    for shift in range(BORDER - 1, BORDER + 2):
+                        top = max(top, highest[level - 1 + near, x + shift])
+                        bottom = min(bottom, lowest[level - 1 + near, x + shift])
+                marks[x] = (value == top) | (value == bottom)
+            for eight in range(len(eights)):
+                if eights[eight]:
+                    for x in range(8 * eight, 8 * eight + 8):
+                        if marks[x]:
+                            found.append((level, y, x + BORDER))
+    return found
 
 
 @njit(cache=True, error_model="numpy")
@@ -80,7 +73,7 @@ def _refined(levels: Floats, level: int, y: int, x: int) -> tuple[float, float, 
     depth, rows, columns = levels.shape
 
     def at(dx: int, dy: int, ds: int) -> float:
-        return _difference(levels, level + ds, y + dy, x + dx)
+        return float(levels[level + ds + 1, y + dy, x + dx] - levels[level + ds, y + dy, x + dx])
 
     for _ in range(MOST_MOVES):
         value = at(0, 0, 0)
@@ -99,7 +92,7 @@ def _refined(levels: Floats, level: int, y: int, x: int) -> tuple[float, float, 
         dy = -(cxy * gx + cyy * gy + cys * gs) / determinant
         ds = -(cxs * gx + cys * gy + css * gs) / determinant
 
-        if abs(dx) < 0.6 and abs(dy) < 0.6 and abs(ds) < 1:
+        if abs(dx) < SETTLED and abs(dy) < SETTLED and abs(ds) < 1:
             if (xx + yy) ** 2 * EDGE_RATIO >= (EDGE_RATIO + 1) ** 2 * css:
                 break
             return x + dx, y + dy, level + ds, abs(value + (gx * dx + gy * dy + gs * ds) / 2)

@@ -7,16 +7,16 @@ import cv2
 import numpy as np
 
 from resight.vision.arrays import Bytes, Floats
+from resight.vision.sift.gaussian import blur
 
 STEPS = 3  # levels from one blur to twice that blur
 BLUR = 1.6  # of an octave's base level, in its own pixels
 CAMERA_BLUR = 0.5  # what a sharp picture has already
 
-# Levels below the first octave's base. They find most of what a doubled picture would, at far less cost.
+# Levels below the first octave's base. They reach a doubled picture's scales on a quarter of its pixels.
 FINE_LEVELS = 3
 
-KERNEL_REACH = 3.5  # in standard deviations: less is faster, but the cut-off tail makes false extrema
-SMALLEST_SIDE = 12
+SMALLEST_SIDE = 12  # of an octave: below it, the border leaves no room for a keypoint
 
 
 class Octave(NamedTuple):
@@ -27,27 +27,22 @@ class Octave(NamedTuple):
 def pyramid(grey: Bytes, upsample: bool) -> list[Octave]:
     """Every octave spans the whole picture, edge to edge, so that no side of it is favoured."""
     zoom, fine_levels = (2, 0) if upsample else (1, FINE_LEVELS)
-    blur = BLUR * 2 ** (-fine_levels / STEPS)
     base = _resampled(grey.astype(np.float32), zoom)
-    _blur(base, CAMERA_BLUR * zoom, blur, out=base)
-    octaves = []
+    octaves: list[Octave] = []
     while min(base.shape) >= SMALLEST_SIDE:
-        levels = np.empty((fine_levels + STEPS + 3, *base.shape), np.float32)
-        blurs = blur * 2 ** (np.arange(len(levels)) / STEPS)
-        levels[0] = base
-        for n in range(1, len(levels)):
-            _blur(levels[n - 1], blurs[n - 1], blurs[n], out=levels[n])
-        octaves.append(Octave(levels, blur))
-        base, blur, fine_levels = _resampled(levels[-3], 0.5), BLUR, 0
+        blurs = [BLUR * 2 ** (step / STEPS) for step in range(-fine_levels, STEPS + 3)]
+        levels = np.empty((len(blurs), *base.shape), np.float32)
+        if octaves:
+            levels[0] = base
+        else:
+            blur(base, CAMERA_BLUR * zoom, blurs[0], out=levels[0])
+        for n in range(1, len(blurs)):
+            blur(levels[n - 1], blurs[n - 1], blurs[n], out=levels[n])
+        octaves.append(Octave(levels, blurs[0]))
+        base, fine_levels = _resampled(levels[-3], 0.5), 0
     return octaves
 
 
 def _resampled(level: Floats, zoom: float) -> Floats:
     size = math.ceil(level.shape[1] * zoom), math.ceil(level.shape[0] * zoom)
     return np.asarray(cv2.resize(level, size, interpolation=cv2.INTER_LINEAR), np.float32)
-
-
-def _blur(level: Floats, present: float, wanted: float, out: Floats) -> None:
-    sigma = math.sqrt(wanted**2 - present**2)
-    taps = 2 * round(KERNEL_REACH * sigma) + 1
-    cv2.GaussianBlur(level, (taps, taps), sigma, out, borderType=cv2.BORDER_REFLECT)
