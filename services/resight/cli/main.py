@@ -1,30 +1,70 @@
 """The list of commands, and how their failures reach the user."""
 
 import sys
+from collections.abc import Callable
 
 import typer
 
-from resight.cli import services, up
+from resight.cli import (
+    add,
+    archive,
+    collections,
+    compare,
+    demo,
+    duplicates,
+    images,
+    job,
+    search,
+    services,
+    status,
+    up,
+)
+from resight.cli.options import ERROR
 
 app = typer.Typer(
     help="Self-hosted visual search. Run `resight up`, then `resight add FOLDER` in another terminal.",
+    epilog="Exit status: 0 done; 1 some items failed, or `compare` found no match; 2 error; 130 interrupted.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-app.command()(up.up)
-app.command()(services.serve)
-app.command()(services.worker)
+COMMANDS: dict[str, Callable[..., None]] = {
+    "up": up.up,
+    "demo": demo.demo,
+    "open": status.open_page,
+    "add": add.add,
+    "search": search.search,
+    "compare": compare.compare,
+    "duplicates": duplicates.duplicates,
+    "list": images.list_images,
+    "remove": images.remove,
+    "reindex": collections.reindex,
+    "export": archive.export_archive,
+    "import": archive.import_archive,
+    "job": job.job,
+    "status": status.status,
+    "serve": services.serve,
+    "worker": services.worker,
+}
+for name, command in COMMANDS.items():
+    app.command(name)(command)
+app.add_typer(collections.app, name="collections")
 
 
 def main() -> None:
     try:
         app(prog_name="resight")
     except Exception as error:
+        from resight.cli.output import printable
         from resight.contract.errors import ResightError
 
-        if not isinstance(error, ResightError | OSError):
-            raise
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+        if isinstance(error, OSError) and error.filename:
+            message = f"{error.filename}: {error.strerror}."
+        elif isinstance(error, ResightError | OSError):
+            message = str(error)
+        else:
+            message = f"Resight has a fault here ({error!r}). Please report it, with the command."
+        print("Error:", "\n".join(map(printable, message.splitlines())), file=sys.stderr)
+        sys.exit(ERROR)

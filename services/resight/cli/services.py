@@ -9,14 +9,14 @@ Processes = Annotated[int | None, Option(min=1, help="How many processes to run.
 
 
 def serve(processes: Processes = None) -> None:
-    """Run the gateway alone, on the stores that RESIGHT_* variables name."""
+    """Run the gateway alone. RESIGHT_* variables name its stores."""
     _become("gateway", processes)
 
 
 def worker(
     service: Annotated[Literal["extraction", "indexing", "ranking"], Argument()], processes: Processes = None
 ) -> None:
-    """Run one worker service alone, on the stores that RESIGHT_* variables name."""
+    """Run one worker service alone. RESIGHT_* variables name its stores."""
     _become(service, processes)
 
 

@@ -8,6 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from resight.cli.options import DEFAULT_COLLECTION
 from resight.home import DEFAULT_PORT, Home
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -18,7 +19,7 @@ Count = Annotated[
 
 
 def up(
-    folders: Annotated[list[Path] | None, Argument(exists=True, help="Pictures to add once it runs.")] = None,
+    folders: Annotated[list[Path] | None, Argument(help="Pictures to add once it runs.")] = None,
     home: Annotated[Path | None, Option(envvar="RESIGHT_HOME", help="The data folder.")] = None,
     host: Annotated[str, Option(envvar="RESIGHT_HOST", help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, Option(envvar="RESIGHT_PORT", min=1, max=65535)] = DEFAULT_PORT,
@@ -37,14 +38,41 @@ def up(
     defaults = dict.fromkeys(asked, 0) if stores_only else default_processes()
     processes = {name: defaults[name] if count is None else count for name, count in asked.items()}
     place = Home.find(home)
+    paths = [folder.expanduser().resolve(strict=True) for folder in folders or []]
     _stop_on_signals()
     print(f"Starting, with data and logs in {place.path}. The first start takes a while.", flush=True)
     model = None if no_model else CollectionSettings().model
     with suppress(KeyboardInterrupt), running(place, host, port, processes, model):
-        print("Resight is ready.", flush=True)
+        if processes["gateway"]:
+            _welcome(place, paths)
+        else:
+            print(
+                f"Resight is ready, with no gateway. {place.environment_file} says how to reach it.",
+                flush=True,
+            )
         while True:
             signal.pause()
     print("Stopped.", file=sys.stderr)
+
+
+def _welcome(home: Home, paths: list[Path]) -> None:
+    from resight.cli.importing.run import Import
+    from resight.cli.output import remark, say
+    from resight.client import Client, ResightError
+
+    with Client(home=home.path) as client:
+        say(f"Resight is ready at {client.url}. Ctrl-C stops it.")
+        try:
+            if sys.stdout.isatty():  # Anything else may be a log, and the link is a secret.
+                say(f"Open this link, which signs you in once: {client.sign_in_link()}")
+            else:
+                say("`resight open` signs a browser in.")
+            if paths:
+                Import(client, DEFAULT_COLLECTION).run(paths).show(json=False)
+            elif not client.collections():
+                say(f"In another terminal, try `{sys.argv[0]} add FOLDER` or `{sys.argv[0]} demo`.")
+        except (ResightError, OSError) as error:
+            remark(f"Error: {error} The service goes on.")
 
 
 def _stop_on_signals() -> None:

@@ -1,0 +1,1 @@
+"""Brings a collection up to date with files on disk."""

@@ -1,0 +1,83 @@
+"""Options that several commands share."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
+
+from typer import BadParameter, Option
+
+if TYPE_CHECKING:
+    from resight.client.options import Filter, Region, Settings
+
+PARTLY, ERROR = 1, 2  # Exit statuses.
+DEFAULT_COLLECTION = "default"
+REPORT_SUFFIXES = (".html", ".jpg", ".png")
+
+
+def _new_report(path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in REPORT_SUFFIXES:
+        raise BadParameter(f"end its name with one of {', '.join(REPORT_SUFFIXES)}.")
+    if path and path.exists():  # It could be one of the user's pictures.
+        raise BadParameter(f"{path} exists. Remove it, or choose another name.")
+    return path
+
+
+Report = Annotated[
+    Path | None,
+    Option(callback=_new_report, help="Also write a page (.html) or a contact sheet (.jpg, .png)."),
+]
+Name = Annotated[
+    str, Option("--collection", "-c", envvar="RESIGHT_COLLECTION", metavar="NAME", help="The collection.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON, for programs.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
+FilterText = Annotated[
+    str | None, Option("--filter", metavar="JSON", help='On metadata, as in {"year": {"gte": 1990}}.')
+]
+RegionText = Annotated[
+    str | None, Option("--region", metavar="X,Y,W,H", help="Use only this part of the picture, in pixels.")
+]
+
+# Spelled again, because importing the contract would slow `--help` down. A test holds the two equal.
+Mode = Literal["match", "similar", "sketch"]
+Model = Annotated[
+    Literal["dinov2-small", "siglip2-base", "none"] | None,
+    Option(help="The embedding: siglip2-base also searches by words; none is quickest."),
+]
+Originals = Annotated[
+    Literal["keep", "preview"] | None, Option(help="Keep a copy of each file, or only a reduced picture.")
+]
+Detail = Annotated[Literal["normal", "high"] | None, Option(help="high finds small crops of large scans.")]
+CodeBits = Annotated[int | None, Option(help="Length of a feature's code: 64, 128 or 256.")]
+Alpha = Annotated[float | None, Option(help="Differences up to this size binarize as ties.")]
+Whiten = Annotated[bool | None, Option(help="Whiten descriptors before binarizing them.")]
+Shards = Annotated[int | None, Option(help="Parts of the index.")]
+
+
+def given_settings(arguments: dict[str, Any]) -> "Settings":
+    """The collection settings among a command's arguments."""
+    from resight.client.options import Settings
+
+    given = {name: arguments.get(name) for name in Settings.__annotations__}
+    return cast("Settings", {name: value for name, value in given.items() if value is not None})
+
+
+def parse_filter(text: str | None) -> "Filter | None":
+    if text is None:
+        return None
+    try:
+        return dict(json.loads(text).items())
+    except (ValueError, AttributeError) as error:
+        raise BadParameter(
+            """give a JSON object, as in '{"shop": "north"}'.""", param_hint="--filter"
+        ) from error
+
+
+def parse_region(text: str | None) -> "Region | None":
+    if text is None:
+        return None
+    try:
+        x, y, width, height = map(int, text.split(","))
+    except ValueError as error:
+        raise BadParameter("give x,y,width,height, as in 10,20,300,200.", param_hint="--region") from error
+    return x, y, width, height
