@@ -1,6 +1,7 @@
 """The one decoder: any ordinary picture file, as a viewer shows it, at a working size."""
 
 import math
+import threading
 import warnings
 from io import BytesIO
 
@@ -39,6 +40,8 @@ REDUCING_GAP = 2.0
 
 Size = tuple[int, int]
 
+_PILLOW_LIMIT = threading.Lock()  # Pillow has one limit for the whole process.
+
 
 def decode(data: bytes, longest: int, max_pixels: int, region: Box | None = None) -> Picture:
     """The first frame, or its `region` (in upright pixels), reduced to at most `longest` pixels a side."""
@@ -76,12 +79,12 @@ def _opened(data: bytes, max_pixels: int) -> Image.Image:
     if math.prod(jpeg_xl.declared_size(data)) > max_pixels:
         raise _too_large(max_pixels)
     # Pillow's own check, at our limit, also sees pictures nested in a file, such as an icon's.
-    Image.MAX_IMAGE_PIXELS = max_pixels
-    try:
-        with warnings.catch_warnings(action="error", category=Image.DecompressionBombWarning):
+    with _PILLOW_LIMIT, warnings.catch_warnings(action="error", category=Image.DecompressionBombWarning):
+        Image.MAX_IMAGE_PIXELS = max_pixels
+        try:
             return Image.open(BytesIO(data), formats=FORMATS)
-    finally:
-        Image.MAX_IMAGE_PIXELS = None
+        finally:
+            Image.MAX_IMAGE_PIXELS = None
 
 
 def _too_large(max_pixels: int) -> ResightError:
