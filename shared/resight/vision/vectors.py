@@ -49,3 +49,16 @@ def _whole_dots(levels: NDArray[np.int8], query: NDArray[np.int16]) -> Floats:
             total = np.int32(total + np.int32(levels[row, n]) * np.int32(query[n]))
         sums[row] = total
     return sums
+
+
+@numba.njit(cache=True, nogil=True)
+def differences(rows: Bytes, query: Bytes, squared: bool) -> Floats:
+    """(n,) the sum of absolute, or squared, differences between `query` and each row of plain bytes."""
+    sums = np.empty(len(rows), np.float32)
+    for row in range(len(rows)):
+        total = np.int32(0)
+        for n in range(len(query)):
+            gap = np.int32(np.int32(rows[row, n]) - np.int32(query[n]))
+            total = np.int32(total + (gap * gap if squared else abs(gap)))
+        sums[row] = total
+    return sums

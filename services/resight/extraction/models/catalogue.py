@@ -18,19 +18,31 @@ class Source:
     revision: str
     files: tuple[str, ...]
     patch: int  # pixels a side
-    grid: int  # patches a side
+    side: int  # patches a side of a square picture: more see finer detail, and time grows with the square
+    widest: float  # the most oblong grid that the model reads well
+
+    def grid(self, height: int, width: int) -> tuple[int, int]:
+        """Rows and columns of patches for a picture: about as many whatever its shape."""
+        rows = round(self.side * min(max(height / width, 1 / self.widest), self.widest) ** 0.5)
+        return rows, round(self.side**2 / rows)
 
 
 SOURCES: dict[Model, Source] = {
     "dinov2-small": Source(
-        "facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", ("model.safetensors",), 14, 16
+        repository="facebook/dinov2-small",
+        revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
+        files=("model.safetensors",),
+        patch=14,
+        side=13,
+        widest=2,
     ),
     "siglip2-base": Source(
-        "google/siglip2-base-patch16-224",
-        "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
-        ("model.safetensors", "tokenizer.json"),
-        16,
-        14,
+        repository="google/siglip2-base-patch16-224",
+        revision="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+        files=("model.safetensors", "tokenizer.json"),
+        patch=16,
+        side=14,
+        widest=1,
     ),
 }
 

@@ -1,0 +1,21 @@
+"""The compact codes that `similar` and `sketch` scan."""
+
+from resight.contract.collections import CollectionSettings
+from resight.vision.arrays import Bytes, Descriptors
+from resight.vision.chamfer import distance_map
+from resight.vision.edge_histogram import edge_histogram
+from resight.vision.edges import unpacked
+from resight.vision.hog import block_hog
+from resight.vision.vectors import encode
+
+
+def appearance_rows(descriptors: Descriptors, settings: CollectionSettings) -> dict[str, Bytes]:
+    """One code under each name, of one width throughout a collection."""
+    look = "palette" if settings.model == "none" else "embedding"
+    edges = unpacked(descriptors["edges"])
+    return {
+        look: encode(descriptors[look]),
+        "chamfer": distance_map(edges),
+        "edge-histogram": edge_histogram(edges),
+        "hog": encode(block_hog(edges)),
+    }

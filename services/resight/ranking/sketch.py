@@ -1,0 +1,40 @@
+"""Photos that look like a drawing."""
+
+from collections.abc import Callable
+
+from resight.ranking.interface import Gallery, Query, Ranker, Ranking
+from resight.ranking.order import ranking
+from resight.vision.arrays import Bools, Floats
+from resight.vision.chamfer import chamfer_distances
+from resight.vision.edge_histogram import histogram_distances
+from resight.vision.edges import unpacked
+from resight.vision.hog import block_hog
+from resight.vision.vectors import dots
+
+EMPTY_CANVAS = Ranking([], "The canvas is empty. Draw something, in lines that stand out from the ground.")
+
+
+def _by_edges(score: Callable[[Bools, Gallery], Floats]) -> Ranker:
+    def ranker(query: Query, gallery: Gallery) -> Ranking:
+        edges = unpacked(query.descriptors["drawn_edges"])
+        return ranking(score(edges, gallery), query, gallery) if edges.any() else EMPTY_CANVAS
+
+    return ranker
+
+
+@_by_edges
+def by_chamfer(edges: Bools, gallery: Gallery) -> Floats:
+    return 1 / (1 + chamfer_distances(gallery.rows("chamfer"), edges))
+
+
+@_by_edges
+def by_edge_histogram(edges: Bools, gallery: Gallery) -> Floats:
+    return 1 / (1 + histogram_distances(gallery.rows("edge-histogram"), edges))
+
+
+@_by_edges
+def by_hog(edges: Bools, gallery: Gallery) -> Floats:
+    return dots(gallery.rows("hog"), block_hog(edges))
+
+
+by_fusion = by_hog
