@@ -26,7 +26,9 @@ class Settings(BaseSettings, Limits):
     s3_secret_key: SecretStr
     s3_bucket: str = "resight"
     s3_region: str = "us-east-1"
-    s3_folder: Path | None = Field(None, description="Where a local store keeps its data, to report free disk.")
+    s3_folder: Path | None = Field(
+        None, description="Where a local store keeps its data, to report free disk."
+    )
 
     sweep_seconds: float = Field(3600, gt=0, description="How often leftovers are cleared, and at what age.")
 

@@ -14,6 +14,7 @@ STATUS = {
     "internal": 500,
     "worker_lost": 500,
     "model_unavailable": 503,
+    "not_ready": 503,
     "rebuilding": 503,
     "store_unavailable": 503,
 }

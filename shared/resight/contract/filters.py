@@ -1,8 +1,19 @@
 """Metadata filters: `{"field": condition, ...}` holds where every condition does."""
 
 from collections.abc import Iterator
+from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, StrictBool, StrictFloat, StrictInt, StrictStr
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    StrictBool,
+    StrictFloat,
+    StrictInt,
+    StrictStr,
+    model_validator,
+)
 
 MAX_FILTERED_TEXT = 1024
 
@@ -21,6 +32,12 @@ class Condition(BaseModel):
     lt: Bound | None = None
     lte: Bound | None = None
     negated: "Scalar | list[Scalar] | Condition | None" = Field(None, alias="not")
+
+    @model_validator(mode="after")
+    def _tests_something(self) -> Self:
+        if all(test is None for _, test in self):
+            raise ValueError("a condition needs one of in, gt, gte, lt, lte and not")
+        return self
 
 
 # A bare value means "equal", and a bare list means "one of".

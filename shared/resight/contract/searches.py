@@ -16,7 +16,9 @@ def _split(value: Any) -> Any:
 
 Coordinate = Annotated[int, Field(ge=-(2**30), le=2**30)]
 Length = Annotated[int, Field(ge=1, le=2**30)]
-Region = Annotated[tuple[Coordinate, Coordinate, Length, Length], BeforeValidator(_split)]
+Region = Annotated[
+    tuple[Coordinate, Coordinate, Length, Length], BeforeValidator(_split, json_schema_input_type=str)
+]
 
 
 class Search(BaseModel):
@@ -43,7 +45,9 @@ class Search(BaseModel):
         elif self.method in METHODS and "mode" not in self.model_fields_set:
             pass
         else:
-            offered = [name for name, method in METHODS.items() if method.mode == self.mode and name != "text"]
+            offered = [
+                name for name, method in METHODS.items() if method.mode == self.mode and name != "text"
+            ]
             if self.method not in (None, *offered):
                 raise ValueError(f"`method` must be one of {', '.join(offered)} in {self.mode} mode")
             self.method = self.method or offered[0]

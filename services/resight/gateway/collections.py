@@ -1,0 +1,107 @@
+"""Routes for collections and their settings."""
+
+import time
+
+from resight.contract.collections import Collection, CollectionList, CollectionSettings, Rebuild
+from resight.contract.errors import ResightError
+from resight.contract.jobs import Job
+from resight.gateway.jobs import Waiting, awaited, mirror_of
+from resight.gateway.routing import route
+from resight.jobs.board import board
+from resight.jobs.chores import start_drop, start_purge
+from resight.jobs.readiness import opened_states, rebuilt_share, start_rebuild
+from resight.store.collections import new_collection
+from resight.store.documents import Plan, StoredCollection
+from resight.store.stores import stores
+
+
+@route("GET", "/v1/collections", "read")
+def list_collections() -> CollectionList:
+    """Every collection."""
+    return CollectionList(collections=[described(collection) for collection in stores().collections.all()])
+
+
+@route("GET", "/v1/collections/<name>", "read")
+def get_collection(name: str) -> Collection:
+    """One collection."""
+    return described(stores().collections.get(name))
+
+
+@route("PUT", "/v1/collections/<name>", "write")
+def put_collection(name: str, body: CollectionSettings) -> Collection:
+    """Make a collection, or change the settings of an empty one."""
+    collection = find_or_create(name, body)
+    wanted = _changed(collection.settings, body)
+    if wanted == collection.settings:
+        return described(collection)
+    if mirror_of(collection).images or board().backlog(collection.uid).pending:
+        raise ResightError("conflict", f"{name!r} has images and other settings. Reindex it to change them.")
+    plan = _next_plan(wanted)
+    return described(
+        stores().collections.change(name, collection.uid, lambda old: old.but(plan=plan, next=None))
+    )
+
+
+@route("DELETE", "/v1/collections/<name>", "write")
+def delete_collection(name: str) -> Collection:
+    """Delete a collection with all its images. Its name is free at once."""
+    collection = stores().collections.get(name)
+    last_seen = described(collection)
+    stores().collections.delete(name)
+    for job_id in board().active(collection.uid):
+        board().cancel(job_id)
+    start_purge(collection.uid)
+    for plan in collection.plans:
+        for shard in stores().index(collection.uid, plan).shards:
+            start_drop(shard.keys.tag)
+    return last_seen
+
+
+@route("POST", "/v1/collections/<name>/reindex", "write")
+def reindex(name: str, query: Waiting, body: CollectionSettings) -> Job:
+    """Build a new index beside the live one, with any changed settings, and then switch to it."""
+    collection = stores().collections.get(name)
+    plan = _next_plan(_changed(collection.settings, body))
+    stores().collections.change(name, collection.uid, lambda old: old.but(next=plan))
+    return awaited(start_rebuild(name, collection.uid, plan, urgent=False), query)
+
+
+def find_or_create(name: str, settings: CollectionSettings) -> StoredCollection:
+    while (collection := stores().collections.find(name)) is None:
+        collection = new_collection(name, with_shards(settings))
+        index = stores().index(collection.uid, collection.plan)
+        stores().keep(index)
+        index.open(0, empty=True)
+        if stores().collections.create(collection):
+            break
+    return collection
+
+
+def with_shards(settings: CollectionSettings) -> CollectionSettings:
+    return settings.model_copy(update={"shards": settings.shards or len(stores().nodes.all())})
+
+
+def described(collection: StoredCollection) -> Collection:
+    states = {
+        plan: opened_states(collection.uid, stores().index(collection.uid, plan)) for plan in collection.plans
+    }
+    unready = (
+        plan for plan in collection.plans if plan == collection.next or not all(s.ready for s in states[plan])
+    )
+    building = next(unready, None)
+    return Collection(
+        name=collection.name,
+        images=sum(state.images for state in states[collection.plan]),
+        pending=board().backlog(collection.uid).pending,
+        settings=collection.settings,
+        rebuild=building and Rebuild(settings=building.settings, progress=rebuilt_share(states[building])),
+    )
+
+
+def _changed(settings: CollectionSettings, changes: CollectionSettings) -> CollectionSettings:
+    return with_shards(settings.model_copy(update=changes.model_dump(exclude_unset=True)))
+
+
+def _next_plan(settings: CollectionSettings) -> Plan:
+    """A generation that no earlier index of the collection had, even one that was given up."""
+    return Plan(settings=settings, generation=time.time_ns() // 1000)

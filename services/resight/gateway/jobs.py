@@ -1,0 +1,88 @@
+"""Routes for jobs, and the waiting that every other route shares."""
+
+from itertools import islice
+
+from pydantic import Field
+from redis import RedisError
+
+from resight.contract.collections import CollectionName
+from resight.contract.errors import ResightError
+from resight.contract.jobs import Job, JobList
+from resight.gateway.access import is_read_only
+from resight.gateway.routing import Fields, route
+from resight.jobs.board import board
+from resight.jobs.journal import find_job
+from resight.jobs.readiness import current_mirror
+from resight.store import keys
+from resight.store.documents import StoredCollection
+from resight.store.mirror import Mirror
+from resight.store.stores import stores
+
+QUERY_KINDS = ("search", "compare")
+# A small index is checked in less, so a restart of Redis goes unnoticed.
+REBUILD_PATIENCE_SECONDS = 3
+
+
+class Waiting(Fields):
+    wait: float = Field(0, ge=0, description="Answer when the job ends, or after this many seconds.")
+
+
+class JobQuery(Fields):
+    collection: CollectionName | None = None
+    active: bool = Field(False, description="Only jobs that have not ended.")
+    limit: int = Field(50, ge=1, le=1000)
+
+
+def mirror_of(collection: StoredCollection) -> Mirror:
+    return current_mirror(collection.name, collection.uid, collection.plan, REBUILD_PATIENCE_SECONDS)
+
+
+def awaited(job: Job, query: Waiting, collection: StoredCollection | None = None) -> Job:
+    """A job that has just been accepted. Losing Redis now does not undo that, so it is no error."""
+    try:
+        latest = board().get(job.id, query.wait) or job
+    except RedisError:
+        return job
+    return _without_deleted(latest, collection)
+
+
+@route("GET", "/v1/jobs", "write")
+def list_jobs(query: JobQuery) -> JobList:
+    """Recent jobs, newest first, without their results."""
+    chosen = (
+        job.model_copy(update={"result": None})
+        for job in board().recent()
+        if query.collection in (None, job.collection) and not (query.active and job.ended)
+    )
+    return JobList(jobs=list(islice(chosen, query.limit)))
+
+
+@route("GET", "/v1/jobs/<job_id>", "read")
+def get_job(job_id: str, query: Waiting) -> Job:
+    """Poll a job."""
+    if is_read_only() and find_job(job_id).kind not in QUERY_KINDS:
+        raise ResightError("forbidden", "The read-only key sees only searches and comparisons.")
+    return _without_deleted(find_job(job_id, query.wait))
+
+
+@route("POST", "/v1/jobs/<job_id>/cancel", "write")
+def cancel_job(job_id: str, query: Waiting) -> Job:
+    """Cancel what a job has not done yet."""
+    board().cancel(find_job(job_id).id)
+    job = find_job(job_id, query.wait)
+    if job.kind in QUERY_KINDS and job.ended:
+        stores().bucket.delete(stores().bucket.children(keys.query(job.id)))
+    return _without_deleted(job)
+
+
+def _without_deleted(job: Job, collection: StoredCollection | None = None) -> Job:
+    """A stored result never returns an image that has been deleted or replaced since."""
+    if job.kind != "search" or not job.result:
+        return job
+    result = job.model_dump()["result"]
+    hits, pictures = result["hits"], result.pop("pictures")
+    collection = (collection or stores().collections.find(str(job.collection))) if hits else None
+    pairs = [(keys.digest(hit["id"]), picture) for hit, picture in zip(hits, pictures, strict=True)]
+    slots = mirror_of(collection).index.standing(pairs) if collection else [None] * len(hits)
+    result["hits"] = [hit for hit, slot in zip(hits, slots, strict=True) if slot]
+    return job.model_copy(update={"result": result})

@@ -1,0 +1,146 @@
+"""Routes whose annotations both validate the request and describe it to OpenAPI.
+
+A view's `query`, `form` and `body` parameters are parsed from those parts of the request.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar, get_origin, get_type_hints
+
+from flask import Blueprint, Response, request
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    GetPydanticSchema,
+    ValidationError,
+    WithJsonSchema,
+)
+from pydantic_core import ErrorDetails, core_schema, from_json
+from werkzeug.datastructures import CombinedMultiDict, FileStorage, MultiDict
+
+from resight.config import settings
+from resight.contract.collections import CollectionName
+from resight.contract.errors import ResightError
+from resight.contract.jobs import Job
+from resight.gateway.access import Access, require
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+
+def _file(value: object) -> FileStorage:
+    if not isinstance(value, FileStorage):
+        raise ValueError("send it as a file upload, with a file name")
+    return value
+
+
+def parse_json(text: str | bytes) -> Any:
+    if not isinstance(text, str | bytes):
+        raise ValueError("send it as a text field that holds JSON")
+    return from_json(text, allow_inf_nan=False)
+
+
+File = Annotated[
+    FileStorage,
+    GetPydanticSchema(lambda *_: core_schema.no_info_plain_validator_function(_file)),
+    WithJsonSchema({"type": "string", "format": "binary"}),
+]
+AS_JSON = BeforeValidator(parse_json, json_schema_input_type=str)
+
+
+class Fields(BaseModel):
+    """A query string or a form. A misspelt field is refused, since ignoring it would change the answer."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Path(BaseModel):
+    name: CollectionName = "default"
+    job_id: str = ""
+
+
+@dataclass(frozen=True)
+class Route:
+    method: str
+    rule: str
+    access: Access
+    view: Callable[..., Any]
+    inputs: dict[str, type[BaseModel]]
+    output: type[Any]
+    media: str | None  # of a body that is not JSON: the request's for a PUT, else the reply's
+
+
+ROUTES: list[Route] = []
+api = Blueprint("api", __name__)
+
+
+def route(method: str, rule: str, access: Access, media: str | None = None) -> Callable[[View], View]:
+    def register(view: View) -> View:
+        hints = get_type_hints(view)
+        inputs: dict[str, Any] = {
+            place: hints[place] for place in ("query", "form", "body") if place in hints
+        }
+        found = Route(method, rule, access, view, inputs, hints["return"], media)
+        ROUTES.append(found)
+        api.add_url_rule(rule, view.__name__, lambda **path: _answer(found, path), methods=[method])
+        return view
+
+    return register
+
+
+def as_json(model: BaseModel, status: int = 200) -> Response:
+    return Response(model.model_dump_json(), status, mimetype="application/json")
+
+
+def _answer(found: Route, path: dict[str, str]) -> Response:
+    require(found.access)  # before any of the body is read
+    limits = settings()
+    if "form" in found.inputs:
+        request.max_content_length = limits.max_request_bytes
+    elif "body" in found.inputs:
+        request.max_content_length = (
+            8 * limits.max_metadata_bytes
+        )  # JSON's escapes take up to six times the room
+    with _refusing_faults():
+        Path.model_validate(path)
+        parsed = {place: model.model_validate(_read(place, model)) for place, model in found.inputs.items()}
+    answer = found.view(**path, **parsed)
+    if isinstance(answer, Job) and not answer.ended:
+        reply = as_json(answer, 202)
+        reply.headers["Location"] = f"/v1/jobs/{answer.id}"
+        return reply
+    return answer if isinstance(answer, Response) else as_json(answer)
+
+
+def _read(place: str, model: type[BaseModel]) -> Any:
+    if place == "body":
+        return parse_json(request.get_data() or b"{}")
+    sources: list[MultiDict[str, Any]] = [request.args] if place == "query" else [request.form, request.files]
+    fields = {}
+    for name, values in CombinedMultiDict(sources).lists():
+        repeatable = name in model.model_fields and get_origin(model.model_fields[name].annotation) is list
+        if len(values) > 1 and not repeatable:
+            raise ValueError(f"`{name}` was given more than once")
+        fields[name] = values if repeatable else values[0]
+    return fields
+
+
+@contextmanager
+def _refusing_faults() -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        # A union reports each of its branches. One fault for each field says enough, and ours say most.
+        faults = sorted(error.errors(), key=lambda fault: fault["type"] in ("value_error", "extra_forbidden"))
+        causes = {fault["loc"][:1]: _told(fault) for fault in faults}
+        raise ResightError("invalid_request", f"{'; '.join(causes.values())}.") from None
+    except ValueError as error:
+        raise ResightError("invalid_request", f"The request cannot be read: {error}.") from None
+
+
+def _told(fault: ErrorDetails) -> str:
+    cause = fault["msg"].removeprefix("Value error, ")
+    if fault["type"] == "extra_forbidden":
+        cause = f"`{fault['loc'][-1]}` is not known here"
+    return f"{fault['loc'][0]}: {cause}" if fault["loc"] else cause

@@ -1,0 +1,104 @@
+"""Routes for searches and comparisons."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+from werkzeug.datastructures import FileStorage
+
+from resight.contract.collections import CollectionName, CollectionSettings
+from resight.contract.errors import ResightError
+from resight.contract.jobs import Job
+from resight.contract.methods import METHODS
+from resight.contract.searches import Region, Search
+from resight.gateway.images import FilterField, stored_record
+from resight.gateway.jobs import Waiting, awaited, mirror_of
+from resight.gateway.limits import checked_size
+from resight.gateway.routing import Fields, File, route
+from resight.jobs.board import board, new_job
+from resight.jobs.steps import ExtractPair, ExtractQuery, Source
+from resight.store import keys
+from resight.store.documents import StoredCollection
+from resight.store.stores import stores
+
+
+def _exactly_one(**given: object) -> None:
+    if sum(value is not None for value in given.values()) != 1:
+        raise ValueError(f"Give exactly one of {', '.join(f'`{name}`' for name in given)}")
+
+
+class SearchForm(Search, Fields):
+    image: File | None = None
+    filter: FilterField = None
+
+    @model_validator(mode="after")
+    def _one_query(self) -> Self:
+        _exactly_one(image=self.image, image_id=self.image_id, text=self.text)
+        return self
+
+
+class ComparisonForm(Fields):
+    image: File | None = None
+    image_id: str | None = None
+    other: File | None = None
+    other_id: str | None = None
+    region: Region | None = Field(None, description="`x,y,width,height` in pixels of the upright `image`.")
+    collection: CollectionName | None = Field(None, description="Holds the ids, and gives the settings.")
+
+    @model_validator(mode="after")
+    def _two_pictures(self) -> Self:
+        _exactly_one(image=self.image, image_id=self.image_id)
+        _exactly_one(other=self.other, other_id=self.other_id)
+        if self.collection is None and (self.image is None or self.other is None):
+            raise ValueError("An id needs a `collection`")
+        return self
+
+
+@route("POST", "/v1/collections/<name>/searches", "read")
+def search(name: str, query: Waiting, form: SearchForm) -> Job:
+    """Search by a picture, by a stored image or by words."""
+    collection, job = stores().collections.get(name), new_job("search", name)
+    if form.text is not None and collection.settings.model != "siglip2-base":
+        raise ResightError(
+            "invalid_request", f"To search by words, reindex {name!r} with model=siglip2-base."
+        )
+    mirror_of(collection)
+    key = keys.query(job.id, "image")
+    step = ExtractQuery(
+        name=name,
+        uid=collection.uid,
+        plan=collection.plan,
+        search=Search(**{field: getattr(form, field) for field in Search.model_fields}),
+        source=None if form.text else _source(key, form.image, collection, form.image_id, form.region),
+        uploads=[] if form.image is None else [key],
+        wanted=METHODS[str(form.method)].parts,
+    )
+    return awaited(board().start(job, "search", [step], uid=collection.uid), query, collection)
+
+
+@route("POST", "/v1/comparisons", "read")
+def compare(query: Waiting, form: ComparisonForm) -> Job:
+    """Whether two pictures match, as a search would judge, and at which points."""
+    collection = stores().collections.get(form.collection) if form.collection else None
+    job = new_job("compare", form.collection)
+    uploads = [keys.query(job.id, side) for side in ("image", "other")]
+    step = ExtractPair(
+        settings=collection.settings if collection else CollectionSettings(),
+        query=_source(uploads[0], form.image, collection, form.image_id, form.region),
+        other=_source(uploads[1], form.other, collection, form.other_id),
+        uploads=uploads,
+    )
+    return awaited(board().start(job, "search", [step]), query)
+
+
+def _source(
+    key: str,
+    file: FileStorage | None,
+    collection: StoredCollection | None,
+    image_id: str | None,
+    region: Region | None = None,
+) -> Source:
+    if file is not None:
+        stores().bucket.upload(key, file.stream, checked_size(file))
+        return Source(key=key, region=region)
+    assert collection and image_id is not None
+    return Source.stored(collection.uid, stored_record(collection, image_id), region)

@@ -1,0 +1,42 @@
+"""Clearing deleted images' postings, and dropping indexes that nobody uses."""
+
+import time
+
+import numpy as np
+
+from resight.jobs.board import Claim
+from resight.jobs.chores import start_chore
+from resight.jobs.steps import Compact, Next, Outcome
+from resight.store import keys
+from resight.store.shard import LISTS, TABLES, Shard
+from resight.store.stores import stores
+
+STEP_SECONDS = 0.25
+# Redis answers nobody during a call. Taking a list costs as much as passing over this many entries.
+LIST_COST = 20
+CALL_COST = 40_000
+
+
+def start_compaction(shard: Shard, dead: int) -> None:
+    start_chore(f"compact-{shard.keys.tag}", Compact(tag=shard.keys.tag, dead=dead))
+
+
+def compact(step: Compact, _: Claim) -> Next:
+    shard, deadline = Shard(stores().nodes, step.tag), time.monotonic() + STEP_SECONDS
+    if step.drop and not step.position:
+        shard.call("close")
+    for number in range(step.position // LISTS, len(TABLES)):
+        sizes = shard.sizes(TABLES[number])
+        lists = np.flatnonzero(sizes)
+        lists = lists[lists >= step.position - number * LISTS]
+        calls = np.cumsum(np.where(step.drop, 0, sizes[lists]) + LIST_COST) // CALL_COST
+        for batch in filter(len, np.split(lists, np.flatnonzero(np.diff(calls)) + 1)):
+            shard.compact(TABLES[number], batch)
+            if time.monotonic() > deadline:
+                return step.but(position=number * LISTS + int(batch[-1]) + 1)
+    if step.drop:
+        shard.forget()
+        stores().redis.zrem(keys.SHARDS_IN_USE, step.tag)
+    else:
+        shard.call("compacted", step.dead)
+    return Outcome()

@@ -1,0 +1,94 @@
+"""Checking an index against the object store and mending it. From an empty index, that is a rebuild."""
+
+import time
+from itertools import islice, takewhile
+
+import structlog
+
+from resight.contract.errors import ResightError
+from resight.indexing.publish import put
+from resight.jobs.board import Claim, board
+from resight.jobs.readiness import opened_states
+from resight.jobs.steps import Check, CloseRebuild, Next, Outcome, Redescribe, Source, Wait
+from resight.store.descriptors import descriptors_key
+from resight.store.documents import StoredCollection
+from resight.store.index import PAGE, Index, checked_share, lane_of
+from resight.store.shard import CHECKED
+from resight.store.stores import stores
+
+STEP_SECONDS = 0.25
+
+log = structlog.get_logger()
+
+
+def check(step: Check, _: Claim) -> Next:
+    if step.plan not in stores().collections.get(step.name, step.uid).plans:
+        return Outcome(state="cancelled")
+    index = stores().index(step.uid, step.plan)
+    if step.stale:
+        return _mend(step)
+    if step.page_end:
+        index.advance(step.rounds, step.lane, step.page_end)
+    return _list_page(step, index)
+
+
+def _list_page(step: Check, index: Index) -> Next:
+    states = opened_states(step.uid, index)
+    if not all(state.opened for state in states):
+        return Wait(1)  # an index of the same name is still being dropped
+    cursor = min(state.cursors[step.lane] for state in states)
+    if cursor == CHECKED:
+        return CloseRebuild(name=step.name, uid=step.uid, plan=step.plan) if step.closes else Outcome()
+    listed = stores().records(step.uid).etags(after=cursor)
+    page = dict(islice(takewhile(lambda entry: lane_of(entry[0]) == step.lane, listed), PAGE))
+    heads = index.heads(list(page))
+    return step.but(
+        rounds=[state.round for state in states],
+        page_end=max(page) if len(page) == PAGE else CHECKED,
+        stale=[
+            digest for digest, head in zip(page, heads, strict=True) if not head or head.etag != page[digest]
+        ],
+    )
+
+
+def _mend(step: Check) -> Next:
+    records, deadline = stores().records(step.uid), time.monotonic() + STEP_SECONDS
+    for done, digest in enumerate(step.stale):
+        rest = step.but(
+            stale=step.stale[done:], progress=0 if step.closes else checked_share(step.lane, digest)
+        )
+        if time.monotonic() > deadline:
+            return rest
+        committed = records.get(digest)
+        if committed is None or put(step.uid, step.plan, committed):
+            continue
+        record = committed.record
+        if record.picture == step.redescribed:
+            log.error("left out of the index: its files are missing", digest=digest)
+            continue
+        return Redescribe(
+            source=Source.stored(step.uid, record),
+            key=descriptors_key(step.uid, digest, record.picture, step.plan.settings),
+            then=rest.but(redescribed=record.picture),
+        )
+    return step.but(stale=[])
+
+
+def close_rebuild(step: CloseRebuild, claim: Claim) -> Next:
+    """Switch to an index that was built beside the live one, or give it up."""
+    setback = next((part for part in board().outcomes(claim.job_id) if part.state != "succeeded"), None)
+    states = opened_states(step.uid, stores().index(step.uid, step.plan))
+    if setback is None and not all(state.ready for state in states):
+        # A lane was rewound after it had ended.
+        cursors = (pair for state in states for pair in enumerate(state.cursors))
+        lane = next((lane for lane, cursor in cursors if cursor != CHECKED), 0)
+        return Check(**dict(step), lane=lane, closes=True)
+
+    def concluded(collection: StoredCollection) -> StoredCollection:
+        if collection.next != step.plan:
+            return collection
+        return collection.but(plan=collection.plan if setback else step.plan, next=None)
+
+    if step.plan != stores().collections.change(step.name, step.uid, concluded).plan and setback is None:
+        raise ResightError("conflict", "Another reindex took its place.")
+    return setback or Outcome(result={"images": sum(state.images for state in states)})

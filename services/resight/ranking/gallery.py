@@ -1,0 +1,82 @@
+"""A collection as one search sees it: postings from Redis, descriptors from the object store."""
+
+from collections.abc import Sequence
+
+import numba
+import numpy as np
+from cachetools import LRUCache
+
+from resight.contract.collections import CollectionSettings
+from resight.ranking.interface import Postings, Table
+from resight.store.descriptors import descriptors_key, load_descriptors
+from resight.store.documents import Record
+from resight.store.mirror import Mirror
+from resight.store.shard import SLOT_BYTES
+from resight.store.stores import stores
+from resight.vision.arrays import Bools, Bytes, Descriptors, Ints
+
+CACHED_BYTES = 256_000_000
+
+# A picture's files never change, so this needs no invalidation.
+_cache: LRUCache[str, Descriptors] = LRUCache(CACHED_BYTES, lambda held: sum(a.nbytes for a in held.values()))
+
+
+class StoredGallery:
+    def __init__(self, mirror: Mirror, uid: str, settings: CollectionSettings, allowed: Bools) -> None:
+        self._mirror = mirror
+        self._uid = uid
+        self.settings = settings
+        self.allowed = allowed
+        self.images = mirror.images
+
+    def list_sizes(self, table: Table, lists: Ints) -> Ints:
+        return self._mirror.list_sizes(table, lists)
+
+    def rows(self, name: str) -> Bytes:
+        return self._mirror.rows(name)
+
+    def read(self, table: Table, lists: Ints) -> Postings:
+        width, shards = self._mirror.entry_width(table), self._mirror.index.shards
+        if not width or not len(lists):
+            return Postings(
+                np.zeros(len(lists) + 1, np.int64), np.empty(0, np.int32), np.empty((0, 0), np.uint8)
+            )
+        replies = [shard.lists(table, lists) for shard in shards]
+        pieces = [piece or b"" for pieces in zip(*replies, strict=True) for piece in pieces]
+        counts = np.fromiter(map(len, pieces), np.int64, len(pieces)).reshape(-1, len(shards)) // width
+        entries = np.frombuffer(b"".join(pieces), np.uint8).reshape(-1, width)
+        return Postings(*allowed_entries(entries, counts, self.allowed))
+
+    def stored(self, slots: Sequence[int]) -> list[Descriptors | None]:
+        return [self._load(record) if record else None for record in self._mirror.index.records(slots)]
+
+    def _load(self, record: Record) -> Descriptors | None:
+        key = descriptors_key(self._uid, record.digest, record.picture, self.settings)
+        if key not in _cache and (descriptors := load_descriptors(stores().bucket, key)):
+            _cache[key] = descriptors
+        return _cache.get(key)
+
+
+@numba.njit(cache=True)
+def allowed_entries(entries: Bytes, counts: Ints, allowed: Bools) -> tuple[Ints, Ints, Bytes]:
+    """Drop padding and images that are not allowed. `counts` (lists, shards) cuts `entries` (n, width)."""
+    lists, shards = counts.shape
+    body = entries.shape[1] - SLOT_BYTES
+    starts = np.zeros(lists + 1, np.int64)
+    slots = np.empty(len(entries), np.int32)
+    bodies = np.empty((len(entries), body), np.uint8)
+    read = kept = 0
+    for number in range(lists):
+        for shard in range(shards):
+            for entry in entries[read : read + counts[number, shard]]:
+                slot = (
+                    np.int64(entry[0]) << 16 | np.int64(entry[1]) << 8 | np.int64(entry[2])
+                ) * shards + shard
+                if slot < len(allowed) and allowed[slot]:
+                    slots[kept] = slot
+                    for byte in range(body):
+                        bodies[kept, byte] = entry[SLOT_BYTES + byte]
+                    kept += 1
+            read += counts[number, shard]
+        starts[number + 1] = kept
+    return starts, slots[:kept], bodies[:kept]

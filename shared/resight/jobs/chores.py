@@ -1,0 +1,34 @@
+"""Work that nobody asks for. Any worker starts it when its turn comes, so no scheduler can be lost."""
+
+from resight.config import settings
+from resight.jobs.board import board, new_job
+from resight.jobs.queues import Lane
+from resight.jobs.steps import Compact, Purge, Step, Sweep, Tend
+from resight.store import keys
+from resight.store.stores import stores
+
+TEND_SECONDS = 5
+
+
+def start_chore(name: str, step: Step, lane: Lane = "bulk") -> None:
+    """Chores of one name never overlap."""
+    board().start(new_job("upkeep", None, name), lane, [step], again=True)
+
+
+def start_drop(tag: str) -> None:
+    start_chore(f"drop-{tag}", Compact(tag=tag, drop=True))
+
+
+def start_purge(uid: str) -> None:
+    start_chore(f"purge-{uid}", Purge(uid=uid))
+
+
+def start_due_chores() -> None:
+    if _is_due("tend", TEND_SECONDS):
+        start_chore("tend", Tend(), "live")
+    if _is_due("sweep", settings().sweep_seconds):
+        start_chore("sweep", Sweep())
+
+
+def _is_due(chore: str, seconds: float) -> bool:
+    return bool(stores().redis.set(keys.TURN.format(chore=chore), 1, nx=True, px=round(seconds * 1000)))

@@ -1,0 +1,50 @@
+"""The Celery app and its queues."""
+
+from functools import cache
+from typing import Literal, get_args
+
+from celery import Celery
+
+from resight.config import settings
+from resight.contract.status import Service
+
+# In order of priority: searches overtake adds, and live adds overtake a bulk import.
+Lane = Literal["search", "live", "bulk"]
+# Far beyond any step but the decoding of a huge file. It ends a hang.
+TASK_SECONDS = 300
+
+
+def queues(service: Service) -> list[str]:
+    return [f"resight.{service}.{lane}" for lane in get_args(Lane)]
+
+
+@cache
+def celery() -> Celery:
+    app = Celery("resight", broker=settings().redis_url.get_secret_value())
+    app.conf.update(
+        # Results and recovery belong to the board, which outlives lost messages and lost workers.
+        task_ignore_result=True,
+        task_publish_retry=False,
+        # A child takes no task before it is free, and a dead child's task comes straight back.
+        task_acks_late=True,
+        task_reject_on_worker_lost=True,
+        worker_prefetch_multiplier=1,
+        worker_lost_wait=1,
+        task_time_limit=TASK_SECONDS,
+        worker_proc_alive_timeout=900,  # a first start compiles code
+        worker_enable_remote_control=False,
+        worker_hijack_root_logger=False,
+        worker_redirect_stdouts=False,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        broker_channel_error_retry=True,
+        broker_transport_options={
+            "queue_order_strategy": "priority",
+            "priority_steps": [0],
+            "socket_connect_timeout": 2,
+            "socket_timeout": 10,
+            "max_retries": 0,
+        },
+    )
+    return app

@@ -1,0 +1,103 @@
+"""The name of every object and of every index key. Users' ids enter them only as digests."""
+
+import hashlib
+from dataclasses import dataclass
+from itertools import count
+
+from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
+
+COLLECTIONS = "collections/"
+DATA = "data/"
+QUERIES = "queries/"
+
+
+def digest(image_id: str) -> str:
+    return hashlib.sha256(image_id.encode()).hexdigest()[:32]
+
+
+def collection(name: str) -> str:
+    return f"{COLLECTIONS}{name}.json"
+
+
+def query(job_id: str, name: str = "") -> str:
+    return f"{QUERIES}{job_id}.{name}"
+
+
+def query_job(key: str) -> str:
+    return key.removeprefix(QUERIES).split(".")[0]
+
+
+class Objects:
+    """The objects of one collection. A collection that is made again has a new `uid`."""
+
+    def __init__(self, uid: str) -> None:
+        self.root = f"{DATA}{uid}/"
+        self.writes = f"{self.root}writes/"
+        self.records = f"{self.root}records/"
+        self.files = f"{self.root}files/"
+        self.duplicates = f"{self.root}duplicates"
+        self.importing = f"{self.root}importing"
+
+    def write(self, number: int) -> str:
+        return f"{self.writes}{number:012d}"
+
+    def outcome(self, number: int) -> str:
+        return f"{self.root}outcomes/{number:012d}"
+
+    # Two digits of fan-out, because MinIO reads a whole directory to list any part of it.
+    def record(self, digest: str) -> str:
+        return f"{self.records}{digest[:2]}/{digest}"
+
+    def file(self, digest: str, picture: str, name: str = "") -> str:
+        return f"{self.files}{digest[:2]}/{digest}.{picture}/{name}"
+
+    @staticmethod
+    def parse_file(key: str) -> tuple[str, str, str]:
+        """The digest, picture and name in a file's key."""
+        *_, folder, name = key.split("/")
+        digest, picture = folder.split(".")
+        return digest, picture, name
+
+
+def basename(key: str) -> str:
+    return key.rstrip("/").rpartition("/")[2]
+
+
+def shard_tag(index: str, number: int, shards: int) -> str:
+    """A hash tag in the shard's own share of the cluster's slots, so that shards spread evenly over nodes."""
+    tags = (f"{{{index}{salt:x}}}" for salt in count())
+    return next(tag for tag in tags if key_slot(tag.encode()) * shards // REDIS_CLUSTER_HASH_SLOTS == number)
+
+
+@dataclass(frozen=True)
+class ShardKeys:
+    """The keys of one shard. `shard.lua` describes them."""
+
+    tag: str
+
+    @property
+    def fixed(self) -> list[str]:
+        return [self[name] for name in ("state", "heads", "records", "ids", "changes", "live", "widths")]
+
+    def __getitem__(self, name: str) -> str:
+        return f"{self.tag}{name}"
+
+    def lists(self, table: str) -> str:
+        """Followed by a list's number in 3 bytes. Short, because there are up to a million of them."""
+        return f"{self.tag}{table[0].upper()}"
+
+    def sizes(self, table: str) -> str:
+        return f"{self.tag}sizes:{table}"
+
+    def rows(self, name: str) -> str:
+        """Followed by a chunk's number."""
+        return f"{self.tag}rows:{name}:"
+
+
+# In the queues' Redis. Those of jobs and steps are spelled in `board.lua`, which alone touches them.
+SHARDS_IN_USE = "resight:shards"
+WORKERS = "resight:workers:{service}"
+JOURNAL = "resight:journal:{uid}"
+SWEEP_CURSOR = "resight:sweep-cursor:{uid}"
+TURN = "resight:turn:{chore}"
+SIGN_IN = "resight:sign-in:{digest}"

@@ -1,0 +1,47 @@
+"""One collection's images in the object store: a record for each id, and files for each picture."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from resight.store import keys
+from resight.store.bucket import Bucket
+from resight.store.documents import Record, Version
+
+
+class Committed(NamedTuple):
+    digest: str
+    record: Record
+    etag: str
+
+
+class Records:
+    def __init__(self, bucket: Bucket, uid: str) -> None:
+        self._bucket = bucket
+        self.objects = keys.Objects(uid)
+
+    def get(self, digest: str) -> Committed | None:
+        found = self._bucket.get(self.objects.record(digest))
+        return Committed(digest, Record.model_validate_json(found.data), found.etag) if found else None
+
+    def etags(self, after: str = "") -> Iterator[tuple[str, str]]:
+        """Each record's digest and etag, in order of digest."""
+        for listed in self._bucket.walk(self.objects.records, self.objects.record(after) if after else None):
+            yield keys.basename(listed.key), listed.etag
+
+    def commit(self, digest: str, version: Version, edit: Callable[[Record], Record]) -> Committed:
+        """Apply one write to a record, unless it has taken that write or a later one. What then stands."""
+        while True:
+            found = self.get(digest)
+            old = found.record if found else Record(version=(0, 0))
+            if found and old.version >= version:
+                return found
+            new = edit(old)
+            replaced = old.picture if old.picture not in ("", new.picture) else new.replaced
+            new = new.but(version=version, revision=old.revision + 1, replaced=replaced)
+            if etag := self._bucket.swap(
+                self.objects.record(digest), new.encode(), found.etag if found else None
+            ):
+                return Committed(digest, new, etag)
+
+    def delete_files(self, digest: str, picture: str) -> None:
+        self._bucket.delete(self._bucket.children(self.objects.file(digest, picture)))

@@ -1,0 +1,107 @@
+"""Connections to Redis and Redis Cluster, their Functions, and their outages."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from redis import Redis, RedisCluster, exceptions
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from resight.contract.errors import ResightError
+
+Argument = bytes | str | int | float
+
+OUTAGES = (
+    exceptions.ConnectionError,
+    exceptions.TimeoutError,
+    exceptions.OutOfMemoryError,
+    exceptions.ReadOnlyError,
+    exceptions.ClusterError,
+    exceptions.RedisClusterException,
+    exceptions.AskError,
+    exceptions.TryAgainError,
+)
+
+
+def _options(timeout: float = 10) -> dict[str, Any]:
+    # No retries: a call that timed out may have run, and a restart must not pass unnoticed.
+    return {
+        "socket_timeout": timeout,
+        "socket_connect_timeout": 2,
+        "retry": Retry(NoBackoff(), 0),
+        "protocol": 2,
+        "max_connections": 10_000,
+    }
+
+
+def connect(url: str, timeout: float = 10) -> Redis:
+    return Redis.from_url(url, **_options(timeout))
+
+
+def outage(error: BaseException) -> ResightError | None:
+    """The user's view of an error, if Redis being down, full or unable to save is its cause."""
+    if isinstance(error, OUTAGES) or (
+        isinstance(error, exceptions.ResponseError) and "MISCONF" in str(error)
+    ):
+        cause = str(error).rstrip(".")
+        return ResightError("store_unavailable", f"Redis is unavailable: {cause}. Try again once it is well.")
+    return None
+
+
+class Nodes:
+    """The Redis that holds the index, or the nodes of the cluster that does."""
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._seed = connect(url)
+        self._cluster: RedisCluster | None = None
+        self._surveyed = False
+
+    def forget(self) -> None:
+        """Look at the cluster again before the next call: it may have failed over."""
+        self._surveyed = False
+
+    def holding(self, key: str) -> Redis:
+        cluster = self._survey()
+        if cluster is None:
+            return self._seed
+        node = cluster.nodes_manager.get_node_from_slot(cluster.keyslot(key))
+        return cluster.get_redis_connection(node)
+
+    def all(self) -> list[Redis]:
+        cluster = self._survey()
+        return (
+            [cluster.get_redis_connection(node) for node in cluster.get_primaries()]
+            if cluster
+            else [self._seed]
+        )
+
+    def _survey(self) -> RedisCluster | None:
+        if not self._surveyed:
+            if self._cluster:
+                self._cluster.nodes_manager.initialize()
+            elif self._seed.info("cluster").get("cluster_enabled"):
+                self._cluster = RedisCluster.from_url(self._url, **_options())
+            self._surveyed = True
+        return self._cluster
+
+
+class Library:
+    """A file of Redis Functions. Its names carry its hash, so two releases can share a server."""
+
+    def __init__(self, path: Path) -> None:
+        source = path.read_text(encoding="utf-8")
+        self._name = f"resight_{path.stem}_{hashlib.sha256(source.encode()).hexdigest()[:8]}"
+        self._source = f"#!lua name={self._name}\nlocal LIBRARY = '{self._name}_' {source}"
+
+    def call(self, redis: Redis, function: str, *arguments: Argument, keys: Sequence[str] = ()) -> Any:
+        command = f"{self._name}_{function}", len(keys), *keys, *arguments
+        try:
+            return redis.execute_command("FCALL", *command)
+        except exceptions.ResponseError as error:
+            if "Function not found" not in str(error):
+                raise
+        redis.function_load(self._source, replace=True)
+        return redis.execute_command("FCALL", *command)
