@@ -1,0 +1,51 @@
+"""Local features: what `match` knows of a picture."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from resight.contract.collections import CollectionSettings
+from resight.vision.arrays import Descriptors
+from resight.vision.decode import encode_jpeg
+from resight.vision.picture import Picture, resized
+from resight.vision.sift import detect
+from resight.vision.text_regions import text_regions
+
+
+class Budget(NamedTuple):
+    """More of either finds smaller parts of a picture, and costs time. Stored features also cost memory."""
+
+    longest: int
+    features: int
+
+
+STORED = {"normal": Budget(512, 600), "high": Budget(1536, 6000)}
+QUERY = {"normal": Budget(512, 800), "high": Budget(640, 1200)}
+
+SMALLEST = 256  # Smaller pictures are enlarged to this, or they would have too few features.
+TEXT_STRENGTH = 0.1  # Text gets the features that the rest of the picture leaves over.
+THUMBNAIL_QUALITY = 85
+
+
+def working_size(settings: CollectionSettings, *, query: bool) -> int:
+    """The longest side to decode a picture to."""
+    return _budget(settings, query).longest
+
+
+def describe_local(picture: Picture, settings: CollectionSettings, *, query: bool) -> Descriptors:
+    """Keypoints, in units of the picture's longest side from its corner, their SIFT, and where text lies."""
+    budget = _budget(settings, query)
+    longest = min(max(*picture.grey.shape, SMALLEST), budget.longest)
+    grey = resized(picture.grey, longest)
+    text = text_regions(grey)
+    keypoints, sift = detect(grey, budget.features, np.where(text, TEXT_STRENGTH, 1).astype(np.float32))
+    keypoints[:, :2] += 0.5
+    keypoints[:, :3] /= longest
+    described = {"keypoints": keypoints, "sift": sift, "text_regions": text}
+    if query:  # Stored pictures have a thumbnail anyway.
+        described["thumbnail"] = np.frombuffer(encode_jpeg(picture.grey, THUMBNAIL_QUALITY), np.uint8)
+    return described
+
+
+def _budget(settings: CollectionSettings, query: bool) -> Budget:
+    return (QUERY if query else STORED)[settings.detail]

@@ -1,0 +1,27 @@
+"""From an image's local features to its entries in the index."""
+
+import numpy as np
+
+from resight.contract.collections import CollectionSettings
+from resight.indexing.interface import Entries
+from resight.vision.arrays import Bytes, Descriptors
+from resight.vision.postings import binary_codes, code_keys, pack_keypoints, pack_links
+from resight.vision.vocabulary import root_sift, shipped
+
+LINKED_SHARE = 0.25  # of the features, strongest first, that the code table holds: the second key adds little
+
+
+def encode_entries(descriptors: Descriptors, settings: CollectionSettings) -> dict[str, Entries]:
+    roots = root_sift(descriptors["sift"])
+    codes, words = binary_codes(roots, settings), shipped().words(roots, 1)[:, 0]
+    linked = round(LINKED_SHARE * len(words))
+    code_lists, checks = code_keys(codes[:linked])
+    return {
+        "visual": Entries(words, np.hstack([codes, pack_keypoints(descriptors["keypoints"])])),
+        "code": Entries(code_lists, pack_links(checks, words[:linked])),
+    }
+
+
+def local_rows(descriptors: Descriptors, settings: CollectionSettings) -> dict[str, Bytes]:
+    """What ranking keeps in memory for each image: its number of features."""
+    return {"features": np.array([len(descriptors["sift"])], "<u2").view(np.uint8)}

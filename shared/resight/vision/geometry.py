@@ -1,0 +1,51 @@
+"""Homographies and the convex outlines that they move."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Matrix = NDArray[np.float64]  # (3, 3)
+Shape = NDArray[np.float64]  # (k, 2) points, or the corners of a convex outline in order
+
+
+def scaling(across: float, down: float, x: float = 0, y: float = 0) -> Matrix:
+    """Scales, then shifts."""
+    return np.array([[across, 0, x], [0, down, y], [0, 0, 1]], np.float64)
+
+
+def moved(points: Shape, matrix: Matrix) -> Shape:
+    projected = points @ matrix[:, :2].T + matrix[:, 2]
+    return projected[:, :2] / projected[:, 2:]
+
+
+def area(outline: Shape) -> float:
+    return cv2.contourArea(outline.astype(np.float32)) if len(outline) >= 3 else 0.0
+
+
+def shared_outline(ours: tuple[float, float], theirs: tuple[float, float], matrix: Matrix) -> Shape:
+    """The part of their frame that our frame covers once moved. Frames are widths and heights."""
+    outline = np.array([(0, 0), (theirs[0], 0), theirs, (0, theirs[1])], np.float64)
+    x, y, depth = np.linalg.inv(matrix)
+    # Our four sides are half-planes in their frame, which holds even if our horizon crosses it.
+    for side in x, y, ours[0] * depth - x, ours[1] * depth - y:
+        heights = outline @ side[:2] + side[2]
+        corners = []
+        for n in range(len(outline)):
+            if (heights[n - 1] < 0) != (heights[n] < 0):
+                along = heights[n - 1] / (heights[n - 1] - heights[n])
+                corners.append(outline[n - 1] + along * (outline[n] - outline[n - 1]))
+            if heights[n] >= 0:
+                corners.append(outline[n])
+        outline = np.array(corners).reshape(-1, 2)
+    return outline
+
+
+def plain_misfit(start: Shape, end: Shape) -> float:
+    """The median distance that the best plain map leaves between points: a similarity, or an upright stretch."""
+    if len(start) < 3:
+        return 0
+    start, end = start - start.mean(axis=0), end - end.mean(axis=0)
+    stretched = start * (start * end).sum(axis=0) / ((start * start).sum(axis=0) + 1e-12)
+    here, there = start @ (1, 1j), end @ (1, 1j)
+    turned = [side * np.vdot(side, there) / (np.vdot(side, side) + 1e-12) for side in (here, here.conj())]
+    return float(np.median(np.abs(np.array([stretched @ (1, 1j), *turned]) - there), axis=1).min())

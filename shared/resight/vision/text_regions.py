@@ -1,0 +1,116 @@
+"""Text-like regions (captions, watermarks, tags, print), after Yang.
+
+A connected component of strong edges is text-like if it is dense, if its gradients balance between opposite
+directions, as the two sides of a stroke do, if they favour the axes, and if Otsu's threshold splits each of
+its 4 x 4 blocks cleanly into ink and ground.
+"""
+
+import cv2
+import numpy as np
+from numba import njit
+
+from resight.vision.arrays import Bytes, Floats, Ints
+
+CELL = 8  # pixels a side of one value of the result
+# An edge is this share of the picture's steepest gradient. Lower finds faint text, but joins it to its ground.
+EDGE_SHARE = 0.3
+LETTER_GAP = 5  # pixels between edges that still belong to one word
+RULE_LENGTH = 41  # an upright edge this long is a border, which would join lines of text to a photo
+LEAST_PIXELS = 24  # of a component: smaller ones are specks
+LEAST_DENSITY = 0.45  # share of its bounding box that a component fills
+LEAST_SYMMETRY = 0.8  # 1 when every direction has as much gradient as its opposite
+LEAST_AXIAL = 0.45  # share of the gradient that lies along the axes: 0.5 for a circle
+LEAST_EACH_AXIS = 0.1  # keeps plain lines out
+LEAST_SEPARATION = 0.7  # share of the variance that Otsu's thresholds explain: 0.64 for Gaussian noise
+BLOCKS = 4
+LEVELS = 32
+TAN_22_5 = 0.4142
+
+
+def text_regions(grey: Bytes) -> Bytes:
+    """(rows / CELL, columns / CELL), 1 where the picture is text-like and 0 elsewhere."""
+    regions = np.zeros((-(-grey.shape[0] // CELL), -(-grey.shape[1] // CELL)), np.uint8)
+    half = np.asarray(cv2.pyrDown(grey), np.uint8)  # Large letters are dense only from afar.
+    for picture, cell in (grey, CELL), (half, CELL // 2):
+        _paint_two_toned(picture, _stroked(picture), regions, cell)
+    return regions
+
+
+def _stroked(grey: Bytes) -> Ints:
+    """(n, 4) left, top, right and bottom of the components whose gradients are those of letters."""
+    across, down = (np.asarray(gradient, np.int16) for gradient in cv2.spatialGradient(grey))
+    steepness = cv2.addWeighted(
+        cv2.convertScaleAbs(across, alpha=0.25), 0.75, cv2.convertScaleAbs(down, alpha=0.25), 0.75, 0
+    )
+    _, edges = cv2.threshold(steepness, EDGE_SHARE * float(steepness.max()), 1, cv2.THRESH_BINARY)
+    edges -= cv2.morphologyEx(edges, cv2.MORPH_OPEN, np.ones((RULE_LENGTH, 1), np.uint8))
+    words = cv2.morphologyEx(edges, cv2.MORPH_CLOSE, np.ones((1, LETTER_GAP), np.uint8))
+    count, labels = cv2.connectedComponents(words, connectivity=4)
+    boxes, areas, directions = _measure(np.asarray(labels, np.int32), count, across, down)
+
+    total = directions.sum(axis=1) + 1
+    symmetry = 1 - np.abs(directions[:, :4] - directions[:, 4:]).sum(axis=1) / total
+    axes = (directions[:, 0:4:2] + directions[:, 4:8:2]) / total[:, None]
+    stroked = (
+        (areas >= LEAST_PIXELS)
+        & (areas >= LEAST_DENSITY * (boxes[:, 2:] - boxes[:, :2]).prod(axis=1))
+        & (symmetry >= LEAST_SYMMETRY)
+        & (axes.sum(axis=1) >= LEAST_AXIAL)
+        & (axes.min(axis=1) >= LEAST_EACH_AXIS)
+    )
+    return boxes[stroked]
+
+
+@njit(cache=True)
+def _measure(labels: Ints, count: int, across: Ints, down: Ints) -> tuple[Ints, Ints, Floats]:
+    """Each component's box (left, top, right, bottom), area, and gradient in each of 8 directions."""
+    boxes = np.zeros((count, 4), np.int64)
+    boxes[:, :2] = max(labels.shape)
+    areas = np.zeros(count, np.int64)
+    directions = np.zeros((count, 8), np.float32)
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            label = labels[y, x]
+            if label == 0:
+                continue
+            boxes[label, 0], boxes[label, 1] = min(boxes[label, 0], x), min(boxes[label, 1], y)
+            boxes[label, 2], boxes[label, 3] = max(boxes[label, 2], x + 1), y + 1
+            areas[label] += 1
+            dx, dy = np.float32(across[y, x]), np.float32(down[y, x])
+            level, upright = abs(dy) < TAN_22_5 * abs(dx), abs(dx) < TAN_22_5 * abs(dy)
+            line = 0 if level else 2 if upright else 1 + 2 * (dx * dy < 0)
+            directions[label, line + 4 * ((dx if level else dy) < 0)] += np.sqrt(dx * dx + dy * dy)
+    return boxes, areas, directions
+
+
+@njit(cache=True)
+def _paint_two_toned(grey: Bytes, boxes: Ints, regions: Bytes, cell: int) -> None:
+    for left, top, right, bottom in boxes:
+        if separation(grey[top:bottom, left:right]) >= LEAST_SEPARATION:
+            regions[top // cell : -(-bottom // cell), left // cell : -(-right // cell)] = 1
+
+
+@njit(cache=True)
+def separation(patch: Bytes) -> float:
+    """The share of the variance within 4 x 4 blocks that binarizing each by Otsu's threshold keeps."""
+    rows, columns = patch.shape
+    kept, variance = 0.0, 1e-6
+    histogram = np.empty(LEVELS)
+    for block in range(BLOCKS * BLOCKS):
+        row, column = divmod(block, BLOCKS)
+        histogram[:] = 0
+        for y in range(row * rows // BLOCKS, (row + 1) * rows // BLOCKS):
+            for x in range(column * columns // BLOCKS, (column + 1) * columns // BLOCKS):
+                histogram[patch[y, x] // (256 // LEVELS)] += 1
+        pixels, mean = histogram.sum(), 0.0
+        for level in range(LEVELS):
+            mean += level * histogram[level] / max(pixels, 1)
+        below, moment, best = 0.0, 0.0, 0.0
+        for level in range(LEVELS):
+            below += histogram[level]
+            moment += (level - mean) * histogram[level]
+            variance += (level - mean) ** 2 * histogram[level]
+            if 0 < below < pixels:
+                best = max(best, moment**2 * pixels / (below * (pixels - below)))
+        kept += best
+    return kept / variance
