@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from io import TextIOWrapper
 
 import typer
 
@@ -54,6 +55,8 @@ app.add_typer(collections.app, name="collections")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # A terminal may lack the letters of a file's name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="resight")
     except Exception as error:

@@ -5,14 +5,15 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Unpack
-from urllib.parse import quote
+
+from pydantic import TypeAdapter, ValidationError
 
 from resight.client.jobs import WAIT_SECONDS, AnyResult, Submitted
 from resight.client.options import CompareOptions, Filter, SearchOptions, Settings, fields, question
 from resight.client.streams import Chunks, download
 from resight.client.transport import Reply, Transport
 from resight.client.uploads import Part, Picture, Uploads, batches, parts
-from resight.contract.collections import Collection
+from resight.contract.collections import Collection, CollectionName
 from resight.contract.errors import ResightError
 from resight.contract.images import Image, ImagePage, Metadata
 from resight.contract.results import (
@@ -28,6 +29,7 @@ from resight.contract.results import (
 )
 from resight.contract.status import Status
 
+NAMES: TypeAdapter[str] = TypeAdapter(CollectionName)
 PAGE = 1000
 IDS_A_DELETE = 200
 SPARE_BATCHES = 3  # In flight beyond one for each extraction process, so that none of them idles.
@@ -35,10 +37,17 @@ SPARE_BATCHES = 3  # In flight beyond one for each extraction process, so that n
 
 class CollectionClient:
     def __init__(self, transport: Transport, name: str, status: Callable[[], Status]) -> None:
-        self.name = name
+        try:  # Here, because a name such as `..` would change the URL, and never reach the service.
+            self.name = NAMES.validate_python(name)
+        except ValidationError as error:
+            raise ResightError(
+                "invalid_request",
+                f"{name!r} cannot name a collection. Use 1 to 64 letters, digits, dots, dashes and "
+                "underscores, and begin with a letter or a digit.",
+            ) from error
         self._transport = transport
         self._status = status
-        self._path = f"/v1/collections/{quote(name, safe='')}"
+        self._path = f"/v1/collections/{name}"
 
     def create(self, **settings: Unpack[Settings]) -> Collection:
         """Needed only for settings other than the defaults: the first add makes a collection too."""

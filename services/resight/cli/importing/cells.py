@@ -1,48 +1,82 @@
-"""Reads a spreadsheet's column as numbers or truth values, if every cell in it is one."""
+"""Reads a spreadsheet's column as numbers, truth values or dates, if every cell in it is one."""
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
 
+from resight.cli.output import remark
 from resight.contract.errors import ResightError
 
 Value = str | int | float | bool
+Cells = Mapping[int, str]  # By line number.
 
 TRUTHS = {"true": True, "false": False}
-BLANKS = {"", "-", "n/a", "#n/a", "na", "nan", "null", "none"}  # In a column of numbers or truth values.
+BLANKS = {"", "-", "n/a", "#n/a", "na", "nan", "null", "none"}  # In any column but one of text.
 MAX_DIGITS = 15  # A longer run of digits is a code, and a float would round it.
+DATES = ("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%B %d, %Y")
 
 
-def column_values(
-    name: str, cells: Mapping[int, str], decimal: str | None, usual: str | None
-) -> dict[int, Value]:
-    """Cells and values are by line. `decimal` is the user's decimal mark; `usual` settles only a tie."""
+def column_values(name: str, cells: Cells, decimal: str | None, usual: str | None) -> Mapping[int, Value]:
+    """`decimal` is the decimal mark that the user named; `usual` only settles a tie."""
     filled = {line: cell for line, cell in cells.items() if cell.lower() not in BLANKS}
-    if filled and all(cell.lower() in TRUTHS for cell in filled.values()):
-        return {line: TRUTHS[cell.lower()] for line, cell in filled.items()}
-    readings = {mark: numbers for mark in decimal or ".," if (numbers := _numbers(filled, mark))}
-    if len(readings) == 2 and readings["."] != readings[","]:
-        line = next(line for line in filled if readings["."][line] != readings[","][line])
-        if usual is None:
-            raise ResightError(
-                "invalid_request",
-                f"Line {line}, column {name}: {filled[line]} could be {readings['.'][line]} or "
-                f"{readings[','][line]}. Name the decimal mark with --decimal, or use --as-text.",
-            )
+    text = {line: cell for line, cell in cells.items() if cell}
+    if not filled:
+        return text
+    return _truths(filled) or _numbers(name, filled, decimal, usual) or _dates(name, filled) or text
+
+
+def _truths(cells: Cells) -> dict[int, bool] | None:
+    if not all(cell.lower() in TRUTHS for cell in cells.values()):
+        return None
+    return {line: TRUTHS[cell.lower()] for line, cell in cells.items()}
+
+
+def _numbers(name: str, cells: Cells, decimal: str | None, usual: str | None) -> dict[int, float] | None:
+    readings = {mark: _read_numbers(cells, mark) for mark in decimal or ".,"}
+    best = max(readings.values(), key=len)
+    if len(best) < len(cells):
+        if len(best) > len(cells) / 2:
+            line = next(line for line in cells if line not in best)
+            remark(f"Column {name} stays text, because {cells[line]} on line {line} is no plain number.")
+        return None
+    other = min(reversed(readings.values()), key=len)
+    if len(other) < len(cells) or other == best:
+        return best
+    if usual:
         return readings[usual]
-    return next(iter(readings.values()), None) or {line: cell for line, cell in cells.items() if cell}
+    line = next(line for line in cells if best[line] != other[line])
+    raise ResightError(
+        "invalid_request",
+        f"Line {line}, column {name}: {cells[line]} could be {best[line]} or {other[line]}. "
+        "Name the decimal mark with --decimal, or use --as-text.",
+    )
 
 
-def _numbers(cells: Mapping[int, str], mark: str) -> dict[int, Value] | None:
+def _read_numbers(cells: Cells, mark: str) -> dict[int, float]:
+    """Those cells that are numbers, if `mark` is the decimal mark."""
     group = f"[{',' if mark == '.' else '.'}' \u2019\u00a0\u202f]"
     whole = rf"0|[1-9][0-9]*|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+"  # A leading zero marks a code.
     number = re.compile(rf"([-\u2212]?)({whole})(?:[{mark}]([0-9]+))?([eE][-+][0-9]{{2}})?")
-    values: dict[int, Value] = {}
+    values: dict[int, float] = {}
     for line, cell in cells.items():
-        if not (parts := number.fullmatch(cell)):
-            return None
-        digits = re.sub(group, "", parts[2])
-        if len(digits) > MAX_DIGITS:
-            return None
-        text = f"{'-' if parts[1] else ''}{digits}"
-        values[line] = float(f"{text}.{parts[3] or 0}{parts[4] or ''}") if parts[3] or parts[4] else int(text)
+        if (parts := number.fullmatch(cell)) and len(digits := re.sub(group, "", parts[2])) <= MAX_DIGITS:
+            text = f"{'-' if parts[1] else ''}{digits}"
+            values[line] = (
+                float(f"{text}.{parts[3] or 0}{parts[4] or ''}") if parts[3] or parts[4] else int(text)
+            )
     return values
+
+
+def _dates(name: str, cells: Cells) -> dict[int, str] | None:
+    """As ISO dates, which a filter's ranges put in order."""
+    readings = []
+    for form in DATES:
+        with suppress(ValueError):
+            readings.append({line: str(datetime.strptime(cell, form).date()) for line, cell in cells.items()})
+    if readings and readings[0] != readings[-1]:
+        remark(
+            f"Column {name} stays as typed: its day and month could be swapped. Write dates as 2024-01-31."
+        )
+        return None
+    return readings[0] if readings else None

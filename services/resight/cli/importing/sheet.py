@@ -5,7 +5,7 @@ import csv
 import io
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -76,21 +76,22 @@ class Sheet:
     def _table(self, pictures: Names) -> tuple[str, int, Rows]:
         """The delimiter and the column under which most rows name a picture, and the rows that it gives."""
         text = self._text()
-        tables: dict[str, Rows] = {}
         votes: Counter[tuple[str, int]] = Counter()
         for delimiter in DELIMITERS:
-            tables[delimiter] = rows = self._rows(text, delimiter)
-            for row in rows.values():
+            for row in self._rows(text, delimiter, strict=False).values():
                 votes.update(
                     (delimiter, at) for at, cell in enumerate(row) if len(row) > 1 and cell in pictures
                 )
         if not votes:
             raise self._error("no column names these pictures. It needs one of file names, and one of values")
         delimiter, key = votes.most_common(1)[0][0]
-        return delimiter, key, tables[delimiter]
+        # Strictly, because an unclosed quote would swallow the rows after it.
+        return delimiter, key, self._rows(text, delimiter, strict=True)
 
-    def _rows(self, text: str, delimiter: str) -> Rows:
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    def _rows(self, text: str, delimiter: str, strict: bool) -> Rows:
+        reader = csv.reader(
+            io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=strict
+        )
         try:
             rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
         except csv.Error as error:
@@ -117,7 +118,7 @@ class Sheet:
             )
         return name
 
-    def _values(self, name: str, cells: dict[int, str], delimiter: str) -> dict[int, Value]:
+    def _values(self, name: str, cells: dict[int, str], delimiter: str) -> Mapping[int, Value]:
         if name in self.as_text:
             return {line: cell for line, cell in cells.items() if cell}
         return column_values(name, cells, self.decimal, "." if delimiter == "," else None)
