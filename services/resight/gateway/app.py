@@ -32,7 +32,7 @@ log = structlog.get_logger()
 
 
 def create_app() -> Flask:
-    app = Flask("resight", static_folder=HERE / "page", static_url_path="/page")
+    app = Flask(__name__, static_folder=HERE / "page", static_url_path="/page")
     app.config.update(
         MAX_FORM_MEMORY_SIZE=FORM_FIELD_BYTES, MAX_FORM_PARTS=FORM_PARTS + 3 * settings().max_request_images
     )

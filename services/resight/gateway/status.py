@@ -15,6 +15,7 @@ from resight.gateway import access
 from resight.gateway.metrics import Metrics, index_memory, service_status
 from resight.gateway.routing import route
 from resight.jobs import presence
+from resight.store import keys
 from resight.store.stores import stores
 
 
@@ -31,7 +32,7 @@ def healthz() -> Health:
 @route("GET", "/readyz", "open")
 def readyz() -> Health:
     """The stores and all three worker services answer."""
-    stores().bucket.create()
+    stores().bucket.children(keys.COLLECTIONS)
     for node in stores().nodes.all():
         node.ping()
     if absent := [service for service in get_args(Service) if not presence.workers(service)]:

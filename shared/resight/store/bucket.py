@@ -49,16 +49,7 @@ class Bucket:
             region=settings.s3_region,
             http_client=self._http,
         )
-
-    def create(self) -> None:
-        """Make the bucket if it is missing."""
-        with _outages():
-            if not self._client.bucket_exists(self._name):
-                try:
-                    self._client.make_bucket(self._name)
-                except S3Error as error:
-                    if error.code != "BucketAlreadyOwnedByYou":
-                        raise
+        self._exists = False
 
     def put(self, key: str, data: bytes) -> None:
         self._request("PUT", key, data)
@@ -86,18 +77,18 @@ class Bucket:
 
     def walk(self, prefix: str, after: str | None = None) -> Iterator[Listed]:
         """Every object under a prefix, in order of key."""
-        with _outages():
+        with self._reached():
             for item in self._client.list_objects(self._name, prefix, recursive=True, start_after=after):
                 modified = cast(datetime, item.last_modified)
                 yield Listed(str(item.object_name), str(item.etag), item.size or 0, modified)
 
     def children(self, prefix: str) -> list[str]:
         """The objects and folders directly under a prefix."""
-        with _outages():
+        with self._reached():
             return [str(item.object_name) for item in self._client.list_objects(self._name, prefix)]
 
     def delete(self, keys: Iterable[str]) -> None:
-        with _outages():
+        with self._reached():
             for error in self._client.remove_objects(self._name, map(DeleteObject, keys)):
                 raise _unavailable(f"refused a delete ({error.code})")
 
@@ -113,16 +104,29 @@ class Bucket:
     ) -> urllib3.BaseHTTPResponse:
         # The SDK only signs: its own put takes no conditions, and it hashes every body first.
         url = self._client.get_presigned_url(method, self._name, key, timedelta(hours=1))
-        with _outages():
+        with self._reached():
             reply = self._http.urlopen(method, url, body=body, headers=headers, preload_content=preload)
             if reply.status == 200:
                 return reply
             code, message = _failure(reply)
-        if code == "NoSuchBucket":
-            self.create()
         if reply.status in tolerate and code != "NoSuchBucket":
             return reply
         raise _unavailable(f"answered {code}: {message}")
+
+    @contextmanager
+    def _reached(self) -> Iterator[None]:
+        """Makes the bucket on first use. The original errors are dropped: they quote signed addresses."""
+        try:
+            if not self._exists and not self._client.bucket_exists(self._name):
+                with suppress(S3Error):  # another process was first, or else the call will say what is wrong
+                    self._client.make_bucket(self._name)
+            self._exists = True
+            yield
+        except S3Error as error:
+            self._exists = False
+            raise _unavailable(f"answered {error.code}: {error.message}") from None
+        except (urllib3.exceptions.HTTPError, MinioException) as error:
+            raise _unavailable(f"does not answer ({type(error).__name__})") from None
 
 
 def _etag(reply: urllib3.BaseHTTPResponse) -> str:
@@ -140,14 +144,3 @@ def _unavailable(cause: str) -> ResightError:
     return ResightError(
         "store_unavailable", f"The object store {cause.rstrip('.')}. Try again once it is well."
     )
-
-
-@contextmanager
-def _outages() -> Iterator[None]:
-    # The original errors are dropped, because they quote signed addresses.
-    try:
-        yield
-    except S3Error as error:
-        raise _unavailable(f"answered {error.code}: {error.message}") from None
-    except (urllib3.exceptions.HTTPError, MinioException) as error:
-        raise _unavailable(f"does not answer ({type(error).__name__})") from None
