@@ -7,29 +7,64 @@ from resight.contract.errors import ResightError
 from resight.extraction.models.catalogue import SOURCES
 from resight.extraction.models.inference import Embedded, embed_picture, embed_text
 from resight.vision import edges
-from resight.vision.arrays import Bytes, Descriptors
-from resight.vision.drawing import strokes
+from resight.vision.arrays import Bools, Bytes, Descriptors
+from resight.vision.calibration import calibration
+from resight.vision.contours import Bounds, Contours, bounds, cells, line_contours, photo_contours
+from resight.vision.drawing import inked, strokes
+from resight.vision.layout import layout, subject
 from resight.vision.palette import palette
 from resight.vision.picture import Picture, resized
 from resight.vision.topology import corner_textures
-from resight.vision.vectors import unit
+from resight.vision.vectors import encode, unit
 
 EDGE_SIDE = 192  # pixels at which a photo's edges are found: larger adds texture that nobody draws
+MARGIN, PEN = 0.06, 0.012  # shares of the canvas on which a model sees a drawing
 
 
-def describe_embedding(picture: Picture, settings: CollectionSettings) -> Descriptors:
+def describe_embedding(picture: Picture, settings: CollectionSettings, *, query: bool = False) -> Descriptors:
+    """The picture as a whole and, unless it is a query, its subject: one pass of the model gives both."""
     if settings.model == "none":
-        return {"palette": palette(picture.pixels)}
-    return {"embedding": unit(_embedded(settings.model, picture.pixels).whole)}
+        whole = {"palette": palette(picture.pixels)}
+        if query:
+            return whole
+        contours = photo_contours(resized(picture.pixels, EDGE_SIDE))
+        return whole | {"contours": cells(contours, bounds(contours.strengths))}
+
+    embedded = embed_photo(settings.model, picture.pixels)
+    whole = {"embedding": unit(embedded.whole)}
+    if query:
+        return whole
+    usual = calibration(settings.model)
+    strengths, directions = photo_contours(resized(picture.pixels, EDGE_SIDE))
+    strengths *= subject(embedded.patches, usual.probe, strengths.shape)
+    within = bounds(strengths)
+    return whole | {
+        "contours": cells(Contours(strengths, directions), within),
+        "layout": encode(layout(embedded.patches, usual.probe, usual.photo_token, within)),
+    }
 
 
 def describe_shape(picture: Picture, settings: CollectionSettings) -> Descriptors:
+    """The edge map that the classic sketch methods describe."""
     return {"edges": np.packbits(edges.framed(edges.canny(resized(picture.grey, EDGE_SIDE))), axis=1)}
 
 
 def describe_drawing(picture: Picture, settings: CollectionSettings, method: str) -> Descriptors:
-    """An empty canvas has `drawn_edges` with no bit set, and nothing else."""
-    return {"drawn_edges": np.packbits(edges.framed(strokes(picture.pixels)), axis=1)}
+    """Nothing, for an empty canvas."""
+    lines = strokes(picture.pixels)
+    if not lines.size:
+        return {}
+    if method != "fused":
+        return {"drawn_edges": np.packbits(edges.framed(lines), axis=1)}
+    shape = {"drawn_contours": cells(line_contours(lines), bounds(lines.astype(np.float32)))}
+    if settings.model == "none":
+        return shape
+    usual = calibration(settings.model)
+    embedded, within = embed_drawing(settings.model, lines)
+    return shape | {
+        "drawn_embedding": usual.as_photo(unit(embedded.whole)),
+        "drawn_layout": layout(embedded.patches, usual.probe, usual.drawing_layout, within),
+    }
 
 
 def describe_topology(picture: Picture, found: Descriptors) -> Descriptors:
@@ -47,5 +82,15 @@ def describe_text(text: str, settings: CollectionSettings) -> Descriptors:
     return {"text": unit(embed_text(settings.model, text))}
 
 
-def _embedded(model: Model, pixels: Bytes) -> Embedded:
+def embed_photo(model: Model, pixels: Bytes) -> Embedded:
     return embed_picture(model, pixels, SOURCES[model].grid(*pixels.shape[:2]))
+
+
+def embed_drawing(model: Model, lines: Bools) -> tuple[Embedded, Bounds]:
+    """The lines, redrawn with one pen on one canvas, and where they lie on it."""
+    source = SOURCES[model]
+    canvas = inked(lines, source.side * source.patch, MARGIN, PEN)
+    down, across = (side / max(lines.shape) * (0.5 - MARGIN) for side in lines.shape)
+    return embed_photo(model, np.dstack([canvas] * 3)), Bounds(
+        0.5 - down, 0.5 + down, 0.5 - across, 0.5 + across
+    )

@@ -3,6 +3,7 @@
 from resight.contract.collections import CollectionSettings
 from resight.vision.arrays import Bytes, Descriptors
 from resight.vision.chamfer import distance_map
+from resight.vision.contours import coarse
 from resight.vision.edge_histogram import edge_histogram
 from resight.vision.edges import unpacked
 from resight.vision.hog import block_hog
@@ -15,6 +16,7 @@ def appearance_rows(descriptors: Descriptors, settings: CollectionSettings) -> d
     edges = unpacked(descriptors["edges"])
     return {
         look: encode(descriptors[look]),
+        "contours": encode(coarse(descriptors["contours"])),
         "chamfer": distance_map(edges),
         "edge-histogram": edge_histogram(edges),
         "hog": encode(block_hog(edges)),

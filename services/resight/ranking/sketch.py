@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from resight.ranking.fusion import fused_scores
 from resight.ranking.interface import Gallery, Query, Ranker, Ranking
 from resight.ranking.order import ranking
 from resight.vision.arrays import Bools, Floats
@@ -14,10 +15,17 @@ from resight.vision.vectors import dots
 EMPTY_CANVAS = Ranking([], "The canvas is empty. Draw something, in lines that stand out from the ground.")
 
 
+def by_fusion(query: Query, gallery: Gallery) -> Ranking:
+    if "drawn_contours" not in query.descriptors:
+        return EMPTY_CANVAS
+    return ranking(fused_scores(query.descriptors, gallery), query, gallery)
+
+
 def _by_edges(score: Callable[[Bools, Gallery], Floats]) -> Ranker:
     def ranker(query: Query, gallery: Gallery) -> Ranking:
-        edges = unpacked(query.descriptors["drawn_edges"])
-        return ranking(score(edges, gallery), query, gallery) if edges.any() else EMPTY_CANVAS
+        if "drawn_edges" not in query.descriptors:
+            return EMPTY_CANVAS
+        return ranking(score(unpacked(query.descriptors["drawn_edges"]), gallery), query, gallery)
 
     return ranker
 
@@ -35,6 +43,3 @@ def by_edge_histogram(edges: Bools, gallery: Gallery) -> Floats:
 @_by_edges
 def by_hog(edges: Bools, gallery: Gallery) -> Floats:
     return dots(gallery.rows("hog"), block_hog(edges))
-
-
-by_fusion = by_hog

@@ -1,7 +1,7 @@
 """How each model's published weights become towers.
 
-An image tower takes `patches` (1, n, side * side * 3), RGB from 0 to 255, and their `positions`; it returns the
-embedding and the patch tokens. A text tower takes `tokens`, already looked up, and returns the embedding.
+An image tower takes `patches` (1, n, side * side * 3), RGB from 0 to 255, and their `positions`; it returns
+the embedding and the patch tokens. A text tower takes `tokens`, already looked up, and returns the embedding.
 """
 
 from collections.abc import Callable, Iterator

@@ -1,0 +1,92 @@
+"""Learn a model's calibration: `python -m resight.extraction.calibrate MODEL PHOTOS DRAWINGS --out FILE`."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import cv2
+import numpy as np
+import typer
+from rich.progress import track
+from safetensors.numpy import save_file
+
+from resight.contract.collections import Model
+from resight.contract.status import Limits
+from resight.extraction.appearance import embed_drawing, embed_photo
+from resight.extraction.models.inference import Embedded
+from resight.vision.arrays import Bytes, Floats
+from resight.vision.calibration import Calibration
+from resight.vision.decode import decode
+from resight.vision.drawing import strokes
+from resight.vision.layout import resampled
+from resight.vision.vectors import unit
+
+HABITS = 64  # axes that are damped
+DAMPING_FLOOR = 2  # in mean variances: lower whitens drawings more fully, and amplifies noise
+RIDGE = 7  # in mean variances: higher makes the probe follow what a patch shows rather than where it lies
+
+
+def learn(photos: Sequence[Embedded], drawings: Sequence[Embedded]) -> Calibration:
+    """The drawings' patches are already resampled over their bounds. No labels are needed."""
+    grids = [photo.patches for photo in photos]
+    tokens = np.concatenate([grid.reshape(-1, grid.shape[2]) for grid in grids])
+    relative = np.concatenate([(grid - grid.mean(axis=(0, 1))).reshape(-1, grid.shape[2]) for grid in grids])
+    usual = tokens.mean(axis=0)
+    targets = np.concatenate([_unlike_border(grid - usual) for grid in grids])
+    scatter = relative.T @ relative
+    ridge = RIDGE * scatter.diagonal().mean() * np.eye(len(scatter))
+    probe = np.linalg.solve(scatter + ridge, relative.T @ targets).astype(np.float32)
+
+    drawn = unit(np.stack([drawing.whole for drawing in drawings]))
+    variances, axes = np.linalg.eigh(np.cov(drawn.T))
+    kept = (1 + variances[-HABITS:] / (DAMPING_FLOOR * variances.mean())) ** -0.5
+    return Calibration(
+        photo=unit(np.stack([photo.whole for photo in photos])).mean(axis=0),
+        photo_token=tokens[relative @ probe > 0].mean(axis=0),
+        probe=unit(probe),
+        drawing=drawn.mean(axis=0),
+        drawing_layout=np.mean([drawing.patches for drawing in drawings], axis=0),
+        habits=(axes[:, -HABITS:] * np.sqrt(1 - kept)).T,
+    )
+
+
+def _unlike_border(patches: Floats) -> Floats:
+    """A noisy sign of the subject, for each patch. A probe fitted to it over many photos is a clean one."""
+    tokens = unit(patches)
+    border = sum(side.mean(axis=0) for side in (tokens[0], tokens[-1], tokens[:, 0], tokens[:, -1]))
+    unlike = -(tokens @ border).ravel()
+    return np.asarray((unlike - unlike.mean()) / unlike.std(), np.float32)
+
+
+def _canvas(record: str) -> Bytes:
+    """A line of Quick, Draw!'s simplified ndjson, as a picture."""
+    paths = [np.array(stroke, np.int32).T + 22 for stroke in json.loads(record)["drawing"]]
+    blank = np.full((300, 300, 3), 255, np.uint8)
+    return np.asarray(cv2.polylines(blank, paths, False, (0, 0, 0), 3, cv2.LINE_AA), np.uint8)
+
+
+def calibrate(
+    model: Model,
+    photos: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="A folder of varied photos.")],
+    drawings: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="Quick, Draw! ndjson.")],
+    out: Annotated[Path, typer.Option(help="The safetensors file to write.")],
+    count: Annotated[int, typer.Option(min=HABITS, help="About how many of each to use.")] = 1000,
+) -> None:
+    """Learn what a model says of photos and of drawings in general."""
+    files, records = sorted(photos.iterdir()), drawings.read_text().splitlines()
+    seen = [
+        embed_photo(model, decode(file.read_bytes(), 512, Limits().max_image_pixels).pixels)
+        for file in track(files[:: max(1, len(files) // count)], "Photos")
+    ]
+    drawn = []
+    for record in track(records[:: max(1, len(records) // count)], "Drawings"):
+        if (lines := strokes(_canvas(record))).size:
+            embedded, within = embed_drawing(model, lines)
+            drawn.append(Embedded(embedded.whole, resampled(embedded.patches, within)))
+    learned = learn(seen, drawn)._asdict()
+    save_file({name: array.astype(np.float16, order="C") for name, array in learned.items()}, out)
+
+
+if __name__ == "__main__":
+    typer.run(calibrate)

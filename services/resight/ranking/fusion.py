@@ -1,0 +1,72 @@
+"""The default sketch method: the kind of thing, its layout and its contours, in one score.
+
+The weights are fixed, and that lets one method serve two wishes. Among mixed pictures the embedding varies
+most, and picks the kind of thing. Among pictures of one kind it hardly varies, and contours pick the very one.
+"""
+
+import numpy as np
+
+from resight.ranking.interface import Gallery
+from resight.ranking.order import best
+from resight.vision.arrays import Descriptors, Floats
+from resight.vision.calibration import calibration
+from resight.vision.contours import coarse, likeness
+from resight.vision.vectors import decode, dots, unit
+
+SHORTLIST = 48  # images that are compared closely, at one object read each
+COARSE_WEIGHT = 0.7  # of coarse contours against the embedding, in choosing them
+
+# Against the layout's weight of 1. More embedding or neighbours favour the kind; more contours, the very one.
+EMBEDDING_WEIGHT = 0.4
+CONTOUR_WEIGHT = 3.0
+NEIGHBOUR_WEIGHT = 1.5
+KINSHIP = 0.4  # the cosine at which another photo's evidence counts like a photo's own
+KINSHIP_WIDTH = 0.1  # a cosine this much higher counts e times as much
+
+
+def fused_scores(drawing: Descriptors, gallery: Gallery) -> Floats:
+    """(slots,) from 0 to 1. The shortlist leads, and every other image follows in its rough order."""
+    rough = _rough(drawing, gallery)
+    slots = best(rough, gallery.allowed, SHORTLIST).tolist()
+    found = {slot: stored for slot, stored in zip(slots, gallery.stored(slots), strict=True) if stored}
+    if not found:
+        return rough
+    close = _close(drawing, list(found.values()), gallery.settings.model)
+    scores = np.asarray(rough * close.min(), np.float32)
+    scores[list(found)] = close
+    return scores
+
+
+def _rough(drawing: Descriptors, gallery: Gallery) -> Floats:
+    cosines = dots(gallery.rows("contours"), coarse(drawing["drawn_contours"]))
+    if gallery.settings.model != "none":
+        embedding = drawing["drawn_embedding"]
+        kinds = (
+            dots(gallery.rows("embedding"), embedding) - calibration(gallery.settings.model).photo @ embedding
+        )
+        cosines = (kinds + COARSE_WEIGHT * cosines) / (1 + COARSE_WEIGHT)
+    return (1 + cosines) / 2
+
+
+def _close(drawing: Descriptors, photos: list[Descriptors], model: str) -> Floats:
+    def stacked(name: str) -> np.ndarray:
+        return np.stack([photo[name] for photo in photos])
+
+    shapes = likeness(drawing["drawn_contours"], stacked("contours"))
+    if model == "none":
+        return shapes
+    embeddings = unit(stacked("embedding") - calibration(model).photo)
+    meanings = decode(stacked("layout")) @ drawing["drawn_layout"]
+    meanings += EMBEDDING_WEIGHT * embeddings @ drawing["drawn_embedding"]
+    total = CONTOUR_WEIGHT * shapes + meanings + NEIGHBOUR_WEIGHT * _neighbours(embeddings) @ meanings
+    return np.asarray(
+        total / (CONTOUR_WEIGHT + (1 + EMBEDDING_WEIGHT) * (1 + NEIGHBOUR_WEIGHT)), np.float32
+    ).clip(0)
+
+
+def _neighbours(embeddings: Floats) -> Floats:
+    """(n, n) rows that sum to 1. Photos of one kind pool their evidence; a lone photo keeps its own."""
+    cosines = embeddings @ embeddings.T
+    np.fill_diagonal(cosines, KINSHIP)
+    weights = np.exp(cosines / KINSHIP_WIDTH)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
