@@ -6,7 +6,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/uv pip install --quiet --python $(VENV) --constraints requirements.lock --editable '.[demo]'
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(VENV) --constraints requirements.lock \
+	--editable '.[demo]'
 
 override PHOTOS := $(value PHOTOS)
 export PHOTOS

@@ -17,10 +17,8 @@ from tests.samples import jpeg, photo, write
 
 ROOT = Path(__file__).parent.parent
 CALL = re.compile(r"(^|\$\(|\.venv/bin/)(resight|curl) ", re.M)
-SET_UP = re.compile(
-    r"^(\w+=\S* )*(\.venv/bin/)?(make|pip|pipx|python3?|uv|git|cd|docker|resight (up|serve|worker))\b(\\\n|.)*",
-    re.M,
-)
+NOT_RUN = "make|pip|pipx|python3?|uv|git|cd|docker|resight (up|serve|worker)"
+SET_UP = re.compile(rf"^(\w+=\S* )*(\.venv/bin/)?({NOT_RUN})\b(\\\n|.)*", re.M)
 
 
 def scripts(page):

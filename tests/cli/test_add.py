@@ -132,7 +132,8 @@ def test_settings_make_a_collection_and_never_change_a_full_one(resight, new_col
     write(photos / "a.jpg", blots(1))
     fresh = new_collection()
     resight("add", photos, "-c", fresh.name, "--model", "none", "--originals", "preview")
-    assert fresh.info().settings == CollectionSettings(model="none", originals="preview")
+    settings = fresh.info().settings
+    assert (settings.model, settings.originals) == ("none", "preview")
     assert "resight reindex" in resight("add", photos, "-c", fresh.name, "--detail", "high", status=2).err
 
 

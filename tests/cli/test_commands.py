@@ -16,9 +16,9 @@ from tests.samples import blots, jpeg, photo, write
 
 def test_help_loads_nothing_heavy():
     heavy = {"httpx", "numpy", "PIL", "pydantic", "redis", "rich"}
-    command = [sys.executable, "-X", "importtime", "-m", "resight.cli", "add", "--help"]
+    command = [sys.executable, "-X", "importtime", "-m", "resight.cli", "--help"]
     ran = subprocess.run(command, capture_output=True, text=True)
-    assert "--sync" in ran.stdout
+    assert "duplicates" in ran.stdout
     assert not heavy & set(ran.stderr.split())
 
 
@@ -119,9 +119,9 @@ def test_demo_finds_the_right_photo_in_each_mode(resight, client):
         (["list", "-c", ".."], "letters, digits"),
         (["add", "."], "Found no pictures"),
         (["remove"], "give either"),
-        (["job", "absent"], "absent"),
+        (["job", "absent"], "no such job"),
         (["export", "no/folder.tar"], "No such file"),
-        (["import", "words.txt", "-c", "never-made"], "archive"),
+        (["import", "words.txt", "-c", "never-made"], "Nothing was imported"),
         (["up", "absent"], "No such file"),
     ],
 )
