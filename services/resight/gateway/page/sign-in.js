@@ -14,7 +14,7 @@ export function signInForm(onSignedIn, problem = "") {
       "section.panel.stack",
       h("img", { src: "/page/logo.svg", alt: "", width: 44, height: 44 }),
       h("h1", "Sign in to Resight"),
-      h("p.quiet", "Open the link that ", h("code", "resight up"), " prints, or enter a key."),
+      h("p.quiet", "Run ", h("code", "resight open"), ", or enter a key."),
       form({ submit, label: "Sign in", problem }, field("API key or read-only key", key)),
     ),
   );

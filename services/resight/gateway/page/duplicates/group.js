@@ -50,7 +50,7 @@ export function groupPanel(collection, { keep, extras }) {
           ? h("span.badge.good", "Suggested keeper")
           : h("span.badge", image.identical ? "Identical file" : `Copy · ${image.score.toFixed(2)}`),
       ].filter(Boolean),
-      corner: h("label.corner", boxes[i]),
+      corner: h("label.corner", boxes[i], "Remove"),
     }),
   );
   update();

@@ -1,4 +1,5 @@
 // Calls to the HTTP API. A refusal or a failed job becomes an error that carries the server's message.
+import { parseExactly } from "./json.js";
 import { multipart } from "./multipart.js";
 import { token } from "./token.js";
 
@@ -36,10 +37,17 @@ async function send(method, path, { query = {}, json, form, signal, bearer = tok
 
 export async function call(method, path, options) {
   const response = await send(method, path, options);
-  return response.status === 204 ? null : response.json();
+  return response.status === 204 ? null : parseExactly(await response.text());
 }
 
 export const fetchBlob = async (path, options) => (await send("GET", path, options)).blob();
+
+/** A download, under the name that the server gives it. Typed as plain bytes, it can never open as a page. */
+export async function fetchFile(path, options) {
+  const response = await send("GET", path, options);
+  const name = decodeURIComponent(response.headers.get("Content-Disposition").split("UTF-8''")[1]);
+  return new File([await response.blob()], name, { type: "application/octet-stream" });
+}
 
 /** Follows a job to its end and returns it. `onProgress` gets the job every `wait` seconds until then. */
 export async function follow(job, { signal, onProgress, wait = 30 } = {}) {

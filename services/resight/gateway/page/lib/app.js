@@ -22,16 +22,19 @@ export const app = {
     const status = await call("GET", "/v1/status");
     app.mayWrite = !status.read_only;
     app.limits = status.limits;
-    await readCollections(localStorage.getItem(CHOICE));
+    app.collections = await readCollections();
+    app.collection = named(localStorage.getItem(CHOICE));
   },
 
   /** Reads the collections again. Views hear of it if `contentsChanged`, or if the list differs. */
   async refresh({ contentsChanged = false } = {}) {
-    const before = JSON.stringify(app.collections);
+    const collections = await readCollections();
+    const differs = JSON.stringify(collections) !== JSON.stringify(app.collections);
     const { name } = app.collection;
-    await readCollections();
+    app.collections = collections;
+    app.collection = named(name);
     if (app.collection.name !== name) emit("chosen");
-    else if (contentsChanged || JSON.stringify(app.collections) !== before) emit("changed");
+    else if (contentsChanged || differs) emit("changed");
   },
 
   choose(name) {
@@ -41,9 +44,6 @@ export const app = {
   },
 };
 
-async function readCollections(wanted) {
-  app.collections = (await call("GET", "/v1/collections")).collections;
-  app.collection = named(wanted ?? app.collection.name);
-}
+const readCollections = async () => (await call("GET", "/v1/collections")).collections;
 
 const named = (name) => app.collections.find((each) => each.name === name) ?? app.collections[0] ?? UNMADE;

@@ -17,8 +17,12 @@ export function svg(tag, attributes, ...children) {
   return fill(element, children);
 }
 
+/** Replaces an element's children. Children that are in place already keep the focus. */
 export function fill(element, ...children) {
-  element.replaceChildren(...present(children));
+  const nodes = present(children);
+  const same =
+    nodes.length === element.childNodes.length && nodes.every((node, i) => node === element.childNodes[i]);
+  if (!same) element.replaceChildren(...nodes);
   return element;
 }
 

@@ -1,4 +1,5 @@
 // Turns `shop = north | east, year >= 1990` into the API's filter. JSON passes through.
+import { parseExactly } from "./json.js";
 
 const RANGES = { ">": "gt", ">=": "gte", "<": "lt", "<=": "lte" };
 const CONDITION = /^([^=!<>]+)(!=|<=|>=|=|<|>)(.+)$/;
@@ -19,7 +20,7 @@ export function parseFilter(text) {
   return fields.size ? JSON.stringify(Object.fromEntries(fields)) : null;
 }
 
-const typed = (text) => (/^(true|false|-?(0|[1-9]\d*)(\.\d+)?)$/.test(text) ? JSON.parse(text) : text);
+const typed = (text) => (/^(true|false|-?(0|[1-9]\d*)(\.\d+)?)$/.test(text) ? parseExactly(text) : text);
 
 /** Whoever types 1990 means the number and the text alike. */
 const readings = (text) => [...new Set([typed(text.trim()), text.trim()])];

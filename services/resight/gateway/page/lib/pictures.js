@@ -8,7 +8,7 @@ import { h } from "./dom.js";
 const LONGEST_SIDE = 1600;
 // Past this, the thumbnail is shown instead: the wait would outweigh the sharpness.
 const MAX_ORIGINAL_BYTES = 12_000_000;
-const SHOWN_BY_BROWSERS = /\.(jpe?g|png|webp|avif|gif|bmp)$/i;
+const NOT_FOR_BROWSERS = /\.(hei[cf]|tiff?|jxl|jp2|psd)$/i;
 
 export async function filePicture(file) {
   return { name: file.name, fields: { image: file }, ...(await decode(file).catch(() => null)) };
@@ -17,7 +17,7 @@ export async function filePicture(file) {
 export async function storedPicture(collection, { id, filename, bytes, width, height }) {
   const read = async (kind) =>
     decode(await fetchBlob(`${collectionPath(collection)}/${kind}`, { query: { id } }));
-  const sharp = app.mayWrite && bytes <= MAX_ORIGINAL_BYTES && SHOWN_BY_BROWSERS.test(filename);
+  const sharp = app.mayWrite && bytes <= MAX_ORIGINAL_BYTES && !NOT_FOR_BROWSERS.test(filename);
   const { pixels } = await (sharp ? read("original").catch(() => read("thumbnail")) : read("thumbnail"));
   return { name: id, fields: { image_id: id }, width, height, pixels };
 }

@@ -2,10 +2,14 @@
 import { app } from "../lib/app.js";
 import { fill, h } from "../lib/dom.js";
 import { count, duration, number } from "../lib/format.js";
+import { coalesced, pause } from "../lib/timing.js";
 import { button, iconButton } from "../parts/controls.js";
 import { toastError } from "../parts/toast.js";
 import { worthSending } from "./files.js";
 import { upload } from "./upload.js";
+
+// How often the views learn of new pictures during an upload.
+const REFRESH_SECONDS = 3;
 
 /** `found` is a list of `{file, path}`, or the promise of one. */
 export async function addWithProgress(collection, found) {
@@ -46,8 +50,16 @@ export async function addWithProgress(collection, found) {
     fill(problem);
   }
 
+  const showArrivals = coalesced(async () => {
+    await app.refresh().catch(toastError);
+    await pause(REFRESH_SECONDS, stop.signal);
+  });
+
   const report = {
-    added: (amount) => advance("added", amount),
+    added(amount) {
+      advance("added", amount);
+      showArrivals();
+    },
     present: () => advance("present", 1),
     refused(path, reason) {
       refusals.append(h("li", h("span.name", { title: path }, path), h("small", reason)));
@@ -66,7 +78,8 @@ export async function addWithProgress(collection, found) {
     advance("skipped", all.length - total);
     await app.refresh();
     await upload(collection, entries, report, stop.signal);
-    fill(title, stop.signal.aborted ? "Stopped" : `Added ${count(tally.added, "picture")} to ${collection}`);
+    const added = tally.added ? count(tally.added, "picture") : "nothing";
+    fill(title, stop.signal.aborted ? "Stopped" : `Added ${added} to ${collection}`);
   } catch (error) {
     fill(title, "Interrupted");
     fill(problem, `${error.message} Adding the same files again goes on from here.`);

@@ -1,5 +1,5 @@
 // One stored picture, with its record and what can be done with it.
-import { collectionPath, fetchBlob } from "../lib/api.js";
+import { collectionPath, fetchFile } from "../lib/api.js";
 import { app } from "../lib/app.js";
 import { fill, h, shaped } from "../lib/dom.js";
 import { bytes, count, dimensions, shortName } from "../lib/format.js";
@@ -32,7 +32,7 @@ export async function openDetails(collection, id) {
           app.mayWrite &&
             h(
               "div.row.last",
-              button("Download", () => download(collection, image), { symbol: "download" }),
+              button("Download", () => download(collection, id), { symbol: "download" }),
               button("Remove from index", remove, { symbol: "trash", kind: "wary" }),
             ),
         ),
@@ -65,10 +65,9 @@ function recordFacts(image) {
   ]);
 }
 
-async function download(collection, { id, filename }) {
-  const blob = await fetchBlob(`${collectionPath(collection)}/original`, { query: { id } });
-  // Typed as plain bytes, the address can never open as a page of this site.
-  const href = URL.createObjectURL(new Blob([blob], { type: "application/octet-stream" }));
-  h("a", { href, download: filename }).click();
+async function download(collection, id) {
+  const file = await fetchFile(`${collectionPath(collection)}/original`, { query: { id } });
+  const href = URL.createObjectURL(file);
+  h("a", { href, download: file.name }).click();
   URL.revokeObjectURL(href);
 }

@@ -2,6 +2,7 @@
 import { collectionPath, run } from "../lib/api.js";
 import { app } from "../lib/app.js";
 import { fill, h } from "../lib/dom.js";
+import { parseExactly } from "../lib/json.js";
 import { record } from "../lib/records.js";
 import { button, form } from "./controls.js";
 import { metadataFacts } from "./facts.js";
@@ -40,7 +41,7 @@ function parseObject(text) {
   const remedy = 'Write an object, such as {"shop": "north"}.';
   let value;
   try {
-    value = JSON.parse(text.trim() || "{}");
+    value = parseExactly(text.trim() || "{}");
   } catch (error) {
     throw new Error(`This is not JSON: ${error.message}. ${remedy}`, { cause: error });
   }

@@ -11,4 +11,5 @@ function show(message, role, seconds) {
 
 export const toast = (message) => show(message, "status", 4);
 
-export const toastError = (error) => show(error.message, "alert", 10);
+/** A call that a newer one superseded is no failure. */
+export const toastError = (error) => error.name === "AbortError" || show(error.message, "alert", 10);

@@ -27,7 +27,7 @@ export async function openMatch(collection, query, hit, image) {
 
   const pair = sideBySide(query.picture, picture, hit);
   const views = { pair, overlay: query.picture.pixels && overlay(query.picture, picture, hit) };
-  const [well, controls] = [h("div.well"), h("div.row")];
+  const [well, controls] = [h("div.well"), h("div.row.match-controls")];
   const tabs = segments("View", { pair: "Side by side", overlay: "Overlay" }, show);
   function show() {
     fill(well, views[tabs.value()].element);

@@ -48,16 +48,13 @@ export function resultList(collection) {
   function showHits(query, result, offset, signal) {
     const noun = query.fields.mode === "match" && !query.fields.method ? ["match", "matches"] : ["result"];
     const found = result.more ? `First ${count(shown.size, ...noun)}` : count(shown.size, ...noun);
-    fill(summary, h("strong", found), scope(result));
+    fill(summary, h("strong", found), scope(query, result));
     body.querySelector(".more")?.remove();
     if (!list.parentNode) fill(body, list);
     if (result.more) body.append(button("Show more", showMore, { kind: "more" }));
 
     async function showMore() {
-      const next = await page(query, offset + PAGE, signal).catch((error) =>
-        signal.aborted ? null : Promise.reject(error),
-      );
-      if (!next) return;
+      const next = await page(query, offset + PAGE, signal);
       const fresh = next.cards.filter(([id]) => !shown.has(id));
       shown = new Map([...shown, ...fresh]);
       extend(
@@ -106,16 +103,17 @@ export function resultList(collection) {
   return { element, search, replace, prune };
 }
 
-function scope({ searched, pending }) {
-  return ` among ${count(searched, "picture")}${pending ? `; ${number(pending)} more being added` : ""}`;
+function scope({ fields }, { searched, pending }) {
+  return ` among ${count(searched, fields.filter ? "filtered picture" : "picture")}${pending ? `; ${number(pending)} more being added` : ""}`;
 }
 
-function nothingFound({ fields, picture }, result) {
+function nothingFound(query, result) {
+  const { fields, picture } = query;
   if (result.note) return notice("search", "Nothing found", result.note);
   if (fields.filter && !result.searched)
     return notice("search", "Nothing to search", "No picture passes the filter.");
   if (fields.mode !== "match")
-    return notice("search", "Nothing found", `There is no result${scope(result)}.`);
+    return notice("search", "Nothing found", `There is no result${scope(query, result)}.`);
   const similar = button("Show similar pictures", () => app.go("search", { picture, mode: "similar" }));
-  return notice("search", "No match", `This picture does not appear${scope(result)}.`, similar);
+  return notice("search", "No match", `This picture does not appear${scope(query, result)}.`, similar);
 }

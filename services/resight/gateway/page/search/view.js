@@ -86,7 +86,7 @@ export function searchView(collection) {
       } else if (!searched) search();
       app.refresh().catch(toastError);
     },
-    changed: () => (searched ? results.prune().catch(toastError) : search()),
+    changed: () => (searched && app.collection.images ? results.prune().catch(toastError) : search()),
     drop: {
       hint: "Drop a picture to search by it",
       take({ files: [file] }) {

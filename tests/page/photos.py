@@ -1,0 +1,32 @@
+"""Pictures for the page's tests."""
+
+from io import BytesIO
+
+import numpy as np
+import skimage.data
+from PIL import Image
+
+GALLERY = {
+    "astronaut": ("north", 1995),
+    "coffee": ("east", 2010),
+    "rocket": ("north", 2015),
+    "camera": ("south", 2020),
+}
+HOSTILE_ID = "<img src=x onerror=alert(1)> \"'&amp; ?a=1#b %2F +\nline é"
+HOSTILE_METADATA = {"<b>name</b>": "<script>alert(2)</script>", "__proto__": {"x": 1}, "big": 2**60 + 1}
+
+
+def photo(name):
+    return Image.fromarray(getattr(skimage.data, name)()).convert("RGB")
+
+
+def blotches(seed):
+    """A small picture that is like no other seed's."""
+    noise = np.random.default_rng(seed).integers(0, 256, (12, 12, 3), np.uint8)
+    return Image.fromarray(noise).resize((96, 96), Image.Resampling.BICUBIC)
+
+
+def encoded(image, format="JPEG", **options):
+    file = BytesIO()
+    image.save(file, format, **options)
+    return file.getvalue()
