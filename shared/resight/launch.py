@@ -3,11 +3,15 @@
 import argparse
 import logging
 import sys
+import warnings
 
 import structlog
 from pydantic import ValidationError
 
 from resight.config import settings
+
+# Celery's advice on pickles, which we never send, and on a setting that the job board makes moot.
+NEEDLESS_WARNINGS = r"(?s).*(superuser privileges|worker_cancel_long_running_tasks)"
 
 
 def launch(service: str) -> int:
@@ -45,3 +49,4 @@ def _log_as_json(service: str) -> None:
     )
     logging.basicConfig(level=logging.WARNING, handlers=[libraries])
     logging.captureWarnings(True)
+    warnings.filterwarnings("ignore", NEEDLESS_WARNINGS)

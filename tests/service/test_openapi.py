@@ -1,6 +1,11 @@
+from contextlib import suppress
+from itertools import product
+from unittest import SkipTest
+
 import pytest
 import schemathesis
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import HealthCheck, given, settings
+from hypothesis.errors import Unsatisfiable
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import (
     content_type_conformance,
@@ -23,21 +28,23 @@ def target(client):
     collection = client.collection("fuzzed")
     collection.create(model="none")
     fill(collection, 2)
-    return collection.name
+    yield collection.name
+    collection.drop()
 
 
-schema = schemathesis.pytest.from_fixture("document").exclude(operation_id="delete_collection")
+def test_replies_follow_the_document(document, stack, target):
+    operations = [
+        found.ok() for found in document.exclude(operation_id="delete_collection").get_all_operations()
+    ]
+    assert len(operations) > 20
+    for operation, mode in product(operations, schemathesis.GenerationMode):
 
+        @settings(max_examples=6, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+        @given(operation.as_strategy(mode))
+        def check(case):
+            if "name" in (case.path_parameters or {}):
+                case.path_parameters["name"] = target
+            case.call_and_validate(headers={"Authorization": f"Bearer {stack.key}"}, checks=CHECKS)
 
-@schema.parametrize()
-@settings(
-    max_examples=12,
-    deadline=None,
-    derandomize=True,
-    phases=[Phase.generate],
-    suppress_health_check=list(HealthCheck),
-)
-def test_replies_follow_the_document(case, stack, target):
-    if "name" in (case.path_parameters or {}):
-        case.path_parameters["name"] = target
-    case.call_and_validate(headers={"Authorization": f"Bearer {stack.key}"}, checks=CHECKS)
+        with suppress(Unsatisfiable, SkipTest):  # an operation with no input has no invalid one
+            check()

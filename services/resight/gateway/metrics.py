@@ -17,7 +17,9 @@ from resight.store.stores import stores
 def service_status() -> dict[Service, ServiceStatus]:
     queues = {service: board().queued(service) for service in get_args(Service)}
     return {
-        service: ServiceStatus(workers=presence.workers(service), queued=depth, oldest_seconds=round(age, 3))
+        service: ServiceStatus(
+            workers=len(presence.workers(service)), queued=depth, oldest_seconds=round(age, 3)
+        )
         for service, (depth, age) in queues.items()
     }
 

@@ -130,12 +130,11 @@ local function holds(step_id, token)
   return redis.call('HGET', step_key(step_id), 'token') == token
 end
 
--- A step that is already running is given out again only where its worker is known to be `lost`.
-define('claim', function(step_id, token, lost, lease)
+define('claim', function(step_id, token, lease)
   if not holds(step_id, token) then return false end
   local key = step_key(step_id)
   local queue, arguments = unpack(redis.call('HMGET', key, 'queue', 'arguments'))
-  if redis.call('ZREM', queued_key(queue), step_id) == 0 and lost == '0' then return false end
+  if redis.call('ZREM', queued_key(queue), step_id) == 0 then return false end
   local attempt = redis.call('HINCRBY', key, 'attempts', 1)
   redis.call('ZADD', LEASES, now() + lease * math.min(attempt, 4), step_id)
   redis.call('HSET', job_key((split(step_id))), 'started', 1)
@@ -144,6 +143,10 @@ end)
 
 define('renew', function(step_id, token, lease)
   if holds(step_id, token) then redis.call('ZADD', LEASES, 'XX', 'GT', now() + lease, step_id) end
+end)
+
+define('release', function(step_id, token)
+  if holds(step_id, token) then redis.call('ZADD', LEASES, 'XX', 0, step_id) end
 end)
 
 local function count_time(step_id, seconds, bucket)

@@ -136,12 +136,16 @@ class Board:
 
     # For workers
 
-    def claim(self, step_id: str, token: str, *, lost: bool) -> Claim | None:
-        found = self._call("claim", step_id, token, int(lost), LEASE_SECONDS)
+    def claim(self, step_id: str, token: str) -> Claim | None:
+        found = self._call("claim", step_id, token, LEASE_SECONDS)
         return Claim(step_id, token, *found) if found else None
 
     def renew(self, claim: Claim) -> None:
         self._call("renew", claim.step_id, claim.token, LEASE_SECONDS)
+
+    def release(self, step_id: str, token: str) -> None:
+        """End the lease of a step whose process is known to be dead."""
+        self._call("release", step_id, token)
 
     def report(self, claim: Claim, following: Next, seconds: float) -> bool:
         """Move the claim's part on. True if that ended it."""

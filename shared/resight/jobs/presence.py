@@ -1,23 +1,38 @@
-"""Which worker processes are alive and ready."""
+"""Which worker processes are alive and ready.
 
-from resight.contract.status import Service
+`python -m resight.jobs.presence SERVICE` is a container's health check: it passes if one on this host is.
+"""
+
+import os
+import socket
+import sys
+
 from resight.store import keys
 from resight.store.stores import stores
 
 SILENT_SECONDS = 4
 
 
+def announce(service: str) -> None:
+    key, now = keys.WORKERS.format(service=service), _clock()
+    stores().redis.zremrangebyscore(key, 0, now - SILENT_SECONDS)
+    stores().redis.zadd(key, {f"{socket.gethostname()} {os.getpid()}": now})
+
+
+def workers(service: str) -> list[str]:
+    """The host of each process."""
+    key, since = keys.WORKERS.format(service=service), _clock() - SILENT_SECONDS
+    return [
+        name.decode().split()[0]
+        for name in stores().redis.execute_command("ZRANGEBYSCORE", key, since, "+inf")
+    ]
+
+
 def _clock() -> float:
     """Redis's, which every machine shares."""
     seconds, microseconds = stores().redis.time()
-    return float(seconds + microseconds / 1e6)
+    return seconds + microseconds / 1e6
 
 
-def announce(service: Service, worker: str) -> None:
-    key, now = keys.WORKERS.format(service=service), _clock()
-    stores().redis.zremrangebyscore(key, 0, now - SILENT_SECONDS)
-    stores().redis.zadd(key, {worker: now})
-
-
-def workers(service: Service) -> int:
-    return int(stores().redis.zcount(keys.WORKERS.format(service=service), _clock() - SILENT_SECONDS, "+inf"))
+if __name__ == "__main__":
+    sys.exit(socket.gethostname() not in workers(sys.argv[1]))

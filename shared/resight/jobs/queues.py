@@ -25,9 +25,8 @@ def celery() -> Celery:
         # Results and recovery belong to the board, which outlives lost messages and lost workers.
         task_ignore_result=True,
         task_publish_retry=False,
-        # A child takes no task before it is free, and a dead child's task comes straight back.
+        # A worker takes no task before a child is free, so a search waits for one task at most.
         task_acks_late=True,
-        task_reject_on_worker_lost=True,
         worker_prefetch_multiplier=1,
         worker_lost_wait=1,
         task_time_limit=TASK_SECONDS,
@@ -40,6 +39,8 @@ def celery() -> Celery:
         broker_connection_max_retries=None,
         broker_channel_error_retry=True,
         broker_transport_options={
+            # An ack that fails in Redis would cost the worker one of its places for good.
+            "ack_emulation": False,
             "queue_order_strategy": "priority",
             "priority_steps": [0],
             "socket_connect_timeout": 2,

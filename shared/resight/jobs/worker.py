@@ -1,7 +1,6 @@
 """A worker service: a Celery worker whose tasks claim a step, take it, and report what follows."""
 
 import os
-import secrets
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -49,6 +48,7 @@ class Worker:
             self._register(kind)
         signals.setup_logging.connect(lambda **_: None, weak=False)  # keeps Celery's hands off the logs
         signals.worker_process_init.connect(self._start_process, weak=False)
+        signals.task_failure.connect(_release, weak=False)
         celery().Worker(
             hostname=f"{self._service}-{os.getpid()}@%h",
             queues=queues(self._service),
@@ -64,14 +64,15 @@ class Worker:
         def run(step_id: str, token: str) -> None:
             # If Redis fails here, the board sends the step again by itself.
             with suppress(RedisError):
-                lost = bool((task.request.delivery_info or {}).get("redelivered"))
-                if claim := board().claim(step_id, token, lost=lost):
+                if claim := board().claim(step_id, token):
                     self._run(kind.model_validate_json(claim.arguments), claim)
 
-        task = celery().task(name=kind.__name__, lazy=False)(run)
+        celery().task(name=kind.__name__, lazy=False)(run)
 
     def _run(self, step: Step, claim: Claim) -> None:
-        structlog.contextvars.bind_contextvars(job=claim.job_id, step=type(step).__name__)
+        structlog.contextvars.bind_contextvars(
+            job=claim.job_id, step=type(step).__name__, attempt=claim.attempt
+        )
         self._claim, start = claim, time.perf_counter()
         try:
             following = self._attempt(step, claim)
@@ -96,6 +97,10 @@ class Worker:
             return self._handlers[type(step)](step, claim)
         except Exception as error:
             refusal = stores().explain(error)
+            if isinstance(error, MemoryError) and step.gives_up:
+                refusal = ResightError(
+                    "too_large", f"The {self._service} worker has too little memory for it."
+                )
             if refusal is None:
                 log.exception("step failed")
                 refusal = ResightError(
@@ -111,20 +116,25 @@ class Worker:
 
     def _start_process(self, **_: object) -> None:
         self._warm_up()
-        Thread(target=self._pulse, args=(secrets.token_hex(8),), daemon=True).start()
+        Thread(target=self._pulse, daemon=True).start()
 
-    def _pulse(self, name: str) -> None:
+    def _pulse(self) -> None:
         while True:
             try:
                 if claim := self._claim:
                     board().renew(claim)
-                presence.announce(self._service, name)
+                presence.announce(self._service)
                 board().recover()
                 start_due_chores()
             except Exception as error:
                 if stores().explain(error) is None:
                     log.exception("pulse failed")
             time.sleep(PULSE_SECONDS)
+
+
+def _release(args: tuple[str, str], **_: object) -> None:
+    with suppress(RedisError):
+        board().release(*args)
 
 
 def _failed(error: ResightError) -> Outcome:
