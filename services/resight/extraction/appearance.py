@@ -7,7 +7,7 @@ from resight.contract.errors import ResightError
 from resight.extraction.models.catalogue import SOURCES
 from resight.extraction.models.inference import Embedded, embed_picture, embed_text
 from resight.vision import edges
-from resight.vision.arrays import Bools, Bytes, Descriptors
+from resight.vision.arrays import Bools, Bytes, Descriptors, Floats
 from resight.vision.calibration import calibration
 from resight.vision.contours import Bounds, Contours, bounds, cells, line_contours, photo_contours
 from resight.vision.drawing import inked, strokes
@@ -24,24 +24,11 @@ MARGIN, PEN = 0.06, 0.012  # shares of the canvas on which a model sees a drawin
 def describe_embedding(picture: Picture, settings: CollectionSettings, *, query: bool = False) -> Descriptors:
     """The picture as a whole and, unless it is a query, its subject: one pass of the model gives both."""
     if settings.model == "none":
-        whole = {"palette": palette(picture.pixels)}
-        if query:
-            return whole
-        contours = photo_contours(resized(picture.pixels, EDGE_SIDE))
-        return whole | {"contours": cells(contours, bounds(contours.strengths))}
-
+        small = resized(picture.pixels, EDGE_SIDE)
+        return {"palette": palette(small)} | ({} if query else _all_contours(small))
     embedded = embed_photo(settings.model, picture.pixels)
-    whole = {"embedding": unit(embedded.whole)}
-    if query:
-        return whole
-    usual = calibration(settings.model)
-    strengths, directions = photo_contours(resized(picture.pixels, EDGE_SIDE))
-    strengths *= subject(embedded.patches, usual.probe, strengths.shape)
-    within = bounds(strengths)
-    return whole | {
-        "contours": cells(Contours(strengths, directions), within),
-        "layout": encode(layout(embedded.patches, usual.probe, usual.photo_token, within)),
-    }
+    found = {} if query else _subject(resized(picture.pixels, EDGE_SIDE), embedded.patches, settings.model)
+    return {"embedding": unit(embedded.whole)} | found
 
 
 def describe_shape(picture: Picture, settings: CollectionSettings) -> Descriptors:
@@ -94,3 +81,20 @@ def embed_drawing(model: Model, lines: Bools) -> tuple[Embedded, Bounds]:
     return embed_photo(model, np.dstack([canvas] * 3)), Bounds(
         0.5 - down, 0.5 + down, 0.5 - across, 0.5 + across
     )
+
+
+def _all_contours(pixels: Bytes) -> Descriptors:
+    contours = photo_contours(pixels)
+    return {"contours": cells(contours, bounds(contours.strengths))}
+
+
+def _subject(pixels: Bytes, patches: Floats, model: Model) -> Descriptors:
+    """The contours and layout of what someone would draw, without the background."""
+    usual = calibration(model)
+    strengths, directions = photo_contours(pixels)
+    strengths *= subject(patches, usual.probe, strengths.shape)
+    within = bounds(strengths)
+    return {
+        "contours": cells(Contours(strengths, directions), within),
+        "layout": encode(layout(patches, usual.probe, usual.photo_token, within)),
+    }

@@ -71,16 +71,15 @@ def calibrate(
     photos: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="A folder of varied photos.")],
     drawings: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="Quick, Draw! ndjson.")],
     out: Annotated[Path, typer.Option(help="The safetensors file to write.")],
-    count: Annotated[int, typer.Option(min=HABITS, help="About how many of each to use.")] = 1000,
 ) -> None:
-    """Learn what a model says of photos and of drawings in general."""
+    """Learn what a model says of photos and of drawings in general, from some hundreds of each."""
     files, records = sorted(photos.iterdir()), drawings.read_text().splitlines()
     seen = [
         embed_photo(model, decode(file.read_bytes(), 512, Limits().max_image_pixels).pixels)
-        for file in track(files[:: max(1, len(files) // count)], "Photos")
+        for file in track(files, "Photos")
     ]
     drawn = []
-    for record in track(records[:: max(1, len(records) // count)], "Drawings"):
+    for record in track(records, "Drawings"):
         if (lines := strokes(_canvas(record))).size:
             embedded, within = embed_drawing(model, lines)
             drawn.append(Embedded(embedded.whole, resampled(embedded.patches, within)))

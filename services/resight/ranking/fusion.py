@@ -1,10 +1,13 @@
 """The default sketch method: the kind of thing, its layout and its contours, in one score.
 
 The weights are fixed, and that lets one method serve two wishes. Among mixed pictures the embedding varies
-most, and picks the kind of thing. Among pictures of one kind it hardly varies, and contours pick the very one.
+most, and picks the kind of thing. Among pictures of one kind it hardly varies, and contours pick the one.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from resight.ranking.interface import Gallery
 from resight.ranking.order import best
@@ -14,7 +17,7 @@ from resight.vision.contours import coarse, likeness
 from resight.vision.vectors import decode, dots, unit
 
 SHORTLIST = 48  # images that are compared closely, at one object read each
-COARSE_WEIGHT = 0.7  # of coarse contours against the embedding, in choosing them
+KIND_SHARE = 0.55  # of the embedding, against coarse contours, in choosing them
 
 # Against the layout's weight of 1. More embedding or neighbours favour the kind; more contours, the very one.
 EMBEDDING_WEIGHT = 0.4
@@ -44,12 +47,12 @@ def _rough(drawing: Descriptors, gallery: Gallery) -> Floats:
         kinds = (
             dots(gallery.rows("embedding"), embedding) - calibration(gallery.settings.model).photo @ embedding
         )
-        cosines = (kinds + COARSE_WEIGHT * cosines) / (1 + COARSE_WEIGHT)
-    return (1 + cosines) / 2
+        cosines += (kinds - cosines) * KIND_SHARE
+    return np.asarray((1 + cosines) / 2, np.float32)
 
 
 def _close(drawing: Descriptors, photos: list[Descriptors], model: str) -> Floats:
-    def stacked(name: str) -> np.ndarray:
+    def stacked(name: str) -> NDArray[Any]:
         return np.stack([photo[name] for photo in photos])
 
     shapes = likeness(drawing["drawn_contours"], stacked("contours"))

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from resight.ranking.fusion import fused_scores
 from resight.ranking.interface import Gallery, Query, Ranker, Ranking
 from resight.ranking.order import ranking
@@ -21,6 +23,10 @@ def by_fusion(query: Query, gallery: Gallery) -> Ranking:
     return ranking(fused_scores(query.descriptors, gallery), query, gallery)
 
 
+def _nearness(distances: Floats) -> Floats:
+    return np.asarray(1 / (1 + distances), np.float32)
+
+
 def _by_edges(score: Callable[[Bools, Gallery], Floats]) -> Ranker:
     def ranker(query: Query, gallery: Gallery) -> Ranking:
         if "drawn_edges" not in query.descriptors:
@@ -32,12 +38,12 @@ def _by_edges(score: Callable[[Bools, Gallery], Floats]) -> Ranker:
 
 @_by_edges
 def by_chamfer(edges: Bools, gallery: Gallery) -> Floats:
-    return 1 / (1 + chamfer_distances(gallery.rows("chamfer"), edges))
+    return _nearness(chamfer_distances(gallery.rows("chamfer"), edges))
 
 
 @_by_edges
 def by_edge_histogram(edges: Bools, gallery: Gallery) -> Floats:
-    return 1 / (1 + histogram_distances(gallery.rows("edge-histogram"), edges))
+    return _nearness(histogram_distances(gallery.rows("edge-histogram"), edges))
 
 
 @_by_edges

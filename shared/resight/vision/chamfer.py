@@ -15,7 +15,8 @@ def distance_map(edges: Bools) -> Bytes:
     blank = cv2.dilate(edges.view(np.uint8), np.ones((3, 3), np.uint8)) == 0
     distances = cv2.distanceTransform(blank.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
     levels = np.minimum(distances, 255 / LEVELS) * LEVELS
-    return np.rint(cv2.resize(levels, (CELLS, CELLS), interpolation=cv2.INTER_AREA)).astype(np.uint8).ravel()
+    means = cv2.resize(levels, (CELLS, CELLS), interpolation=cv2.INTER_AREA)
+    return np.asarray(np.rint(means).ravel(), np.uint8)
 
 
 def chamfer_distances(maps: Bytes, sketch: Bools) -> Floats:

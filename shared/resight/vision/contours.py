@@ -85,7 +85,7 @@ def coarse(shape: Bytes) -> Floats:
 
 
 def likeness(drawing: Bytes, photos: Bytes) -> Floats:
-    """(n,) from 0 to 1. Each piece of one shape is compared with the best piece near its place in the other."""
+    """(n,) from 0 to 1. Each piece of one shape meets the best piece near its place in the other."""
     ours = _pieces(drawing)
     return np.array([1 - _elastic_distance(ours, _pieces(photo)) / 2 for photo in photos], np.float32)
 

@@ -78,7 +78,7 @@ def _sheet(ground: Bytes) -> Bools:
 
 def _without_dirt(ink: Bools) -> Bools:
     _, marks = cv2.connectedComponents(cv2.dilate(ink.view(np.uint8), _STROKE))
-    owners = marks[ink]
+    owners = marks[ink].astype(int)
     kept = np.zeros_like(ink)
     kept[ink] = np.bincount(owners)[owners] >= SMALLEST_MARK * len(owners)
     return kept
@@ -100,8 +100,8 @@ def _thinned(ink: Bools) -> Bools:
             around = min((nw | n) + (ne | e) + (se | s) + (sw | w), (n | ne) + (e | se) + (s | sw) + (w | nw))
             sheltered = (s | sw | ~nw) & w if sweep % 2 else (n | ne | ~se) & e
             peeled[k] = pieces == 1 and 2 <= around <= 3 and not sheltered
-        for k in np.flatnonzero(peeled):
-            ink[rows[k], columns[k]] = False
+        for gone in np.flatnonzero(peeled):
+            ink[rows[gone], columns[gone]] = False
         rows, columns = rows[~peeled], columns[~peeled]
         idle = 0 if peeled.any() else idle + 1
         sweep += 1

@@ -5,40 +5,32 @@ import numpy as np
 
 from resight.vision import texture
 from resight.vision.arrays import Bytes, Floats
+from resight.vision.picture import resized
 from resight.vision.vectors import unit
 
-SIDES = (192, 96, 48)  # texture is counted at each
+SIDE = 192  # of the finest scale
 COLOURS = (12, 3, 3)  # bins of hue, saturation and value
-MARGINS = (2, 12)  # grey levels: patterns of any contrast, and of strong contrast
-TEXTURE_WEIGHT = 1.5  # against colour
+GREY_MARGINS, CHROMA_MARGINS = (2, 12), (1, 4)  # levels: patterns of faint contrast, and of strong contrast
+TEXTURE_WEIGHT = 3.5  # against colour, whose histograms differ far more from picture to picture
 
 
 def palette(pixels: Bytes) -> Floats:
-    """A unit vector. The middle of the picture, where the subject tends to be, is counted once more."""
-    colours, textures = [], []
-    for side in SIDES:
-        pixels = np.asarray(
-            cv2.resize(
-                pixels, (side, side), interpolation=cv2.INTER_AREA if side < SIDES[0] else cv2.INTER_LINEAR
-            ),
-            np.uint8,
-        )
-        grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
-        for margin in MARGINS:
-            kinds = texture.patterns(grey, margin)
-            textures += [
-                cv2.calcHist([part], [0], None, [texture.KINDS], [0, texture.KINDS]) for part in _parts(kinds)
-            ]
-    for part in _parts(np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV), np.uint8)):
-        colours.append(cv2.calcHist([part], [0, 1, 2], None, COLOURS, [0, 180, 0, 256, 0, 256]))
-    return unit(np.concatenate([_rooted(colours), TEXTURE_WEIGHT * _rooted(textures)]))
+    """A unit vector of square roots, so that a dot product is Hellinger's affinity."""
+    fine = resized(pixels, SIDE)
+    medium = resized(fine, SIDE // 2)
+    rough = resized(medium, SIDE // 4)
+    planes = [(cv2.cvtColor(scale, cv2.COLOR_RGB2GRAY), GREY_MARGINS) for scale in (fine, medium, rough)]
+    planes += [
+        (chroma, CHROMA_MARGINS) for chroma in cv2.split(cv2.cvtColor(medium, cv2.COLOR_RGB2YCrCb))[1:]
+    ]
+    textures = [
+        _textures(np.asarray(plane, np.uint8), margin) for plane, margins in planes for margin in margins
+    ]
+    hsv = cv2.cvtColor(rough, cv2.COLOR_RGB2HSV)
+    colours = cv2.calcHist([hsv], [0, 1, 2], None, COLOURS, [0, 180, 0, 256, 0, 256])
+    return unit(np.append(unit(np.sqrt(colours.ravel())), TEXTURE_WEIGHT * unit(np.concatenate(textures))))
 
 
-def _parts(plane: Bytes) -> tuple[Bytes, Bytes]:
-    quarter = len(plane) // 4
-    return plane, plane[quarter:-quarter, quarter:-quarter]
-
-
-def _rooted(histograms: list[cv2.typing.MatLike]) -> Floats:
-    """Square roots make the dot product Hellinger's affinity."""
-    return unit(np.concatenate([unit(np.sqrt(counts.ravel())) for counts in histograms]))
+def _textures(plane: Bytes, margin: int) -> Floats:
+    counts = cv2.calcHist([texture.patterns(plane, margin)], [0], None, [texture.KINDS], [0, texture.KINDS])
+    return unit(np.sqrt(counts.ravel()))

@@ -79,8 +79,8 @@ def _embedded_patches(
     """The model's first convolution as a matrix product, with its colour normalisation folded in."""
     weight = projection.weight.transpose(0, 2, 3, 1) / np.array(deviation, np.float32)
     bias = projection.bias - (weight @ np.array(mean, np.float32)).sum(axis=(1, 2))
-    projected = graph.linear("patches", Layer(weight.reshape(len(bias), -1) / np.float32(255), bias))
-    return graph.operator("Add", projected, "positions")
+    folded = Layer(np.asarray(weight.reshape(len(bias), -1) / 255, np.float32), bias)
+    return graph.operator("Add", graph.linear("patches", folded), "positions")
 
 
 def _dinov2_block(weights: Weights, prefix: str) -> Block:

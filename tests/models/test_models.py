@@ -1,0 +1,97 @@
+import os
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from huggingface_hub import hf_hub_download
+
+from resight.contract.collections import CollectionSettings
+from resight.contract.errors import ResightError
+from resight.extraction.appearance import describe_text
+from resight.extraction.models import readiness
+from resight.extraction.models.catalogue import SOURCES, built_folder
+from resight.extraction.models.inference import embed_picture, embed_text
+from resight.extraction.models.readiness import prepare
+from resight.vision.vectors import unit
+from tests.models.make_references import REFERENCES, WORDS, cat
+
+needs_siglip = pytest.mark.skipif(
+    not built_folder("siglip2-base").exists(), reason="python -m resight.extraction.models siglip2-base"
+)
+
+
+def wait_for(model):
+    deadline = time.monotonic() + 600
+    while not prepare(model):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def agreement(vector, name):
+    with np.load(REFERENCES) as references:
+        return unit(vector) @ unit(references[name].astype(np.float32))
+
+
+@pytest.fixture
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("RESIGHT_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("RESIGHT_MODELS", str(tmp_path))
+    monkeypatch.setattr(readiness, "_fetches", {})
+    (tmp_path / "dinov2-small").mkdir()
+    return tmp_path / "dinov2-small"
+
+
+def test_dinov2_agrees_with_transformers():
+    wait_for("dinov2-small")
+    embedded = embed_picture("dinov2-small", cat(154, 210), (11, 15))
+    assert agreement(embedded.whole, "dinov2") > 0.98
+    assert agreement(embedded.patches[3, 9], "dinov2_patch") > 0.97
+
+
+@needs_siglip
+def test_siglip_agrees_with_transformers():
+    assert agreement(embed_picture("siglip2-base", cat(224, 224), (14, 14)).whole, "siglip") > 0.98
+    assert agreement(embed_text("siglip2-base", WORDS), "siglip_text") > 0.98
+
+
+@needs_siglip
+def test_long_text_is_cut_to_what_the_model_reads():
+    assert np.array_equal(embed_text("siglip2-base", "cat " * 100), embed_text("siglip2-base", "cat " * 200))
+
+
+@pytest.mark.parametrize("model", ["dinov2-small", "none"])
+def test_words_are_refused_with_the_remedy(model):
+    with pytest.raises(ResightError, match="model=siglip2-base"):
+        describe_text("a red bus", CollectionSettings(model=model))
+
+
+def test_a_failed_fetch_is_reported_and_a_users_folder_mends_it(own_folder, monkeypatch):
+    with pytest.raises(ResightError, match=r"model\.safetensors.*RESIGHT_MODELS.*model=none") as refusal:
+        wait_for("dinov2-small")
+    assert refusal.value.code == "model_unavailable"
+
+    source = SOURCES["dinov2-small"]
+    weights = hf_hub_download(source.repository, "model.safetensors", revision=source.revision)
+    (own_folder / "model.safetensors").symlink_to(weights)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    os.utime(readiness.failure_file("dinov2-small"), (0, 0))
+    wait_for("dinov2-small")
+    assert (built_folder("dinov2-small") / "image.onnx").exists()
+
+
+def test_the_command_refuses_damaged_weights_in_one_line(own_folder):
+    (own_folder / "model.safetensors").write_bytes(b"not a model")
+    command = [sys.executable, "-m", "resight.extraction.models", "dinov2-small"]
+    ended = subprocess.run(command, capture_output=True, text=True)
+    assert ended.returncode == 1
+    assert "RESIGHT_MODELS" in ended.stderr.splitlines()[-1]
+    assert "Traceback" not in ended.stderr
+    assert not built_folder("dinov2-small").exists()
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 5000), (5000, 1), (384, 512)])
+def test_every_shape_of_picture_costs_about_the_same(shape):
+    rows, columns = SOURCES["dinov2-small"].grid(*shape)
+    assert rows * columns == pytest.approx(SOURCES["dinov2-small"].side ** 2, rel=0.06)

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from resight.ranking.order import best
+from resight.vision.vectors import decode, differences, dots, encode, unit
+
+quick = settings(max_examples=30, deadline=None, derandomize=True)
+seeds, counts, widths = st.integers(0, 2**32 - 1), st.integers(0, 30), st.integers(1, 800)
+
+
+@quick
+@given(seeds, counts, widths)
+def test_codes_keep_cosines(seed, count, width):
+    query, *_ = vectors = unit(np.random.default_rng(seed).standard_normal((count + 1, width), np.float32))
+    codes = encode(vectors[1:])
+    assert dots(codes, query) == pytest.approx(vectors[1:] @ query, abs=0.006)
+    assert np.allclose(decode(codes), vectors[1:], atol=0.004)
+
+
+def test_zero_vectors_score_zero():
+    zeros = np.zeros((2, 8), np.float32)
+    assert dots(encode(unit(zeros)), zeros[0]).tolist() == [0, 0]
+
+
+@quick
+@given(seeds, counts, widths, st.booleans())
+def test_differences_agree_with_numpy(seed, count, width, squared):
+    rows = np.random.default_rng(seed).integers(0, 256, (count + 1, width), np.uint8)
+    expected = np.sum(np.abs(rows.astype(int) - rows[0]) ** (1 + squared), axis=1)
+    assert differences(rows, rows[0], squared) == pytest.approx(expected)
+
+
+@quick
+@given(seeds, counts, st.integers(1, 40))
+def test_every_page_is_a_slice_of_one_order_despite_ties(seed, count, wanted):
+    random = np.random.default_rng(seed)
+    scores, allowed = np.float32(random.integers(0, 4, count)), random.random(count) < 0.7
+    expected = sorted(np.flatnonzero(allowed), key=lambda slot: (-scores[slot], slot))
+    assert best(scores, allowed, wanted).tolist() == expected[:wanted]
