@@ -2,8 +2,8 @@
 
     python -m benchmarks.colmap FOLDER SUITE [--cores 2] [--queries 100]
 
-A suite is FOLDER/SUITE.json: a `gallery` of paths, and `queries` that each name an `image`. The first run
-extracts the gallery's features and trains a vocabulary on them. Both are cached, and neither is timed.
+The first run extracts the gallery's features and trains a vocabulary on them. Both are cached, and
+neither is timed.
 
 COLMAP gets the benefit of every doubt: it runs in this process with no HTTP, its index is in memory and is
 not saved on the clock, its extractor stays loaded between queries, and it verifies nothing.
@@ -15,17 +15,17 @@ import json
 import os
 import statistics
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
 
 import numpy as np
 import platformdirs
 import pycolmap
 from numpy.typing import NDArray
 from pycolmap import Database, FeatureDescriptors, FeatureKeypoints, VisualIndex
+
+from benchmarks.suites import evenly
 
 LONGEST = 640
 WORDS = 16_384
@@ -36,7 +36,6 @@ HITS = 20
 CACHE = platformdirs.user_cache_path("resight") / "colmap"
 
 Features = tuple[FeatureKeypoints, FeatureDescriptors]
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -78,12 +77,6 @@ def run(folder: Path, suite: str, cores: int, queries: int, words: int = WORDS, 
         search_seconds=[seconds for seconds, _ in searches],
         rankings=_rankings(index, gallery, [found for _, found in searches], cores),
     )
-
-
-def evenly(items: Sequence[T], count: int) -> list[T]:
-    """At most `count` of the items, at even steps."""
-    count = min(count, len(items))
-    return [items[n * len(items) // count] for n in range(count)]
 
 
 def _extraction_options(cores: int) -> pycolmap.FeatureExtractionOptions:

@@ -1,0 +1,81 @@
+"""The index on a Redis Cluster of three real nodes, with the queues on a Redis of their own."""
+
+import subprocess
+
+import pytest
+import redis
+
+from resight.stack.ports import free_port
+from resight.stack.programs import installed_programs
+from resight.stack.stores import answers
+from tests.instance import eventually
+from tests.service.looking import fill, found, path, refusal
+from tests.synthetic import encoded, jpeg, scene
+
+
+class Node:
+    def __init__(self, folder):
+        self.folder, self.port, self.bus = folder, free_port(), free_port()
+        self.redis = redis.Redis("127.0.0.1", self.port)
+        self.start()
+
+    def start(self):
+        options = (
+            f"--bind 127.0.0.1 --port {self.port} --cluster-enabled yes --cluster-port {self.bus}".split()
+        )
+        program = installed_programs() / "redis-server"
+        self.process = subprocess.Popen(
+            [program, *options, "--save", ""], cwd=self.folder, env={}, stdout=subprocess.DEVNULL
+        )
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def is_well(self):
+        return self.redis.execute_command("CLUSTER INFO")["cluster_state"] == "ok"
+
+
+@pytest.fixture
+def nodes(tmp_path_factory):
+    nodes = [Node(tmp_path_factory.mktemp("node")) for _ in range(3)]
+    try:
+        for number, node in enumerate(nodes):
+            node.redis.execute_command(
+                "CLUSTER ADDSLOTSRANGE", number * 16384 // 3, (number + 1) * 16384 // 3 - 1
+            )
+            node.redis.execute_command("CLUSTER MEET", "127.0.0.1", nodes[0].port, nodes[0].bus)
+        eventually(lambda: all(node.is_well() for node in nodes))
+        yield nodes
+    finally:
+        for node in nodes:
+            node.kill()
+
+
+def test_a_cluster_answers_as_one_redis_does_or_not_at_all(nodes, private_stack, collection):
+    stack = private_stack("--no-model", "--extraction", "1", index_url=f"redis://127.0.0.1:{nodes[0].port}")
+    with stack.client() as client, stack.http() as http:
+        spread = client.collection("spread")
+        assert spread.create(model="none").settings.shards == 3
+        for each in (spread, collection):
+            fill(each, 24, lambda n: {"n": n})
+        assert all(node.redis.dbsize() > 1000 for node in nodes)
+        assert not list(stack.redis().scan_iter("{*"))
+
+        crop = encoded(scene(7).crop((40, 20, 280, 200)))
+        for options in ({}, {"method": "cross-index"}, {"mode": "similar", "filter": {"n": {"gt": 4}}}):
+            one, many = (
+                {h.id: h.score for h in c.search(crop, limit=24, **options).hits}
+                for c in (collection, spread)
+            )
+            assert "7" in many
+            assert many == pytest.approx(one, abs=1e-3)
+
+        nodes[2].kill()
+        reply = http.post(path(spread, "searches?wait=30"), files={"image": jpeg(1)})
+        assert refusal(reply) == (503, "store_unavailable")
+        assert str(nodes[2].port) in reply.json()["error"]["message"]
+
+        nodes[2].start()  # with none of its data
+        eventually(lambda: all(node.is_well() for node in nodes) and answers(f"{stack.url}/readyz"))
+        assert [found(spread, n) for n in range(24)] == [[str(n)] for n in range(24)]

@@ -1,0 +1,52 @@
+"""Ways to break a running instance. Each signals only processes of that instance, by their ids."""
+
+import os
+import signal
+from contextlib import suppress
+from pathlib import Path
+
+from tests.instance import eventually
+
+WORKERS = ("extraction", "indexing", "ranking")
+PROCESSES = ("gateway", *WORKERS, "redis", "minio")
+
+
+def children(pid):
+    return [
+        int(child)
+        for task in Path(f"/proc/{pid}/task").glob("*/children")
+        for child in task.read_text().split()
+    ]
+
+
+def kill_child(stack, service):
+    for child in eventually(lambda: children(stack.pid(service))):
+        with suppress(ProcessLookupError):
+            os.kill(child, signal.SIGKILL)
+
+
+def crash_redis(stack, lost_bytes):
+    """As a power cut would: a plain SIGKILL loses nothing that Redis had handed to the kernel."""
+    os.killpg(stack.pid("redis"), signal.SIGSTOP)
+    log = max(stack.home.folder("redis").rglob("*.incr.aof"), key=lambda file: int(file.name.split(".")[2]))
+    os.truncate(log, max(0, log.stat().st_size - lost_bytes))
+    stack.kill("redis")
+
+
+def kill_everything(stack):
+    groups = [stack.pid(name) for name in PROCESSES]
+    stack.process.kill()
+    for group in groups:
+        with suppress(ProcessLookupError):
+            os.killpg(group, signal.SIGKILL)
+    stack.process.wait()
+    stack.start()
+
+
+VICTIMS = {
+    **{name: lambda stack, _, name=name: stack.kill(name) for name in PROCESSES},
+    **{f"{name} child": lambda stack, _, name=name: kill_child(stack, name) for name in WORKERS},
+    "redis, losing writes": lambda stack, chance: crash_redis(stack, chance.randrange(1_000_000)),
+    "redis, emptied": lambda stack, _: stack.redis().flushall(),
+    "everything": lambda stack, _: kill_everything(stack),
+}
