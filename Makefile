@@ -6,8 +6,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(VENV) --constraints requirements.lock \
-	--editable '.[demo]'
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(VENV)
+LOCKED := --require-hashes --constraints requirements.lock --requirements pyproject.toml --extra demo
 
 override PHOTOS := $(value PHOTOS)
 export PHOTOS
@@ -47,9 +47,10 @@ $(BIN)/uv:
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv==0.14.0
 
 $(VENV)/installed: pyproject.toml requirements.lock | $(BIN)/uv
-	$(INSTALL)
+	$(INSTALL) $(LOCKED)
+	$(INSTALL) --no-deps --editable .
 	@touch $@
 
 $(VENV)/installed-dev: $(VENV)/installed
-	$(INSTALL) --group dev
+	$(INSTALL) $(LOCKED) --group dev
 	@touch $@

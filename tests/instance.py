@@ -55,7 +55,9 @@ class Instance:
                 stdout=file,
                 stderr=file,
             )
-        eventually(lambda: "Resight is ready" in output.read_text() or self.process.poll() is not None, START_SECONDS)
+        eventually(
+            lambda: "Resight is ready" in output.read_text() or self.process.poll() is not None, START_SECONDS
+        )
         assert self.process.poll() is None, output.read_text()
         self.environment = self.home.environment()
         return self

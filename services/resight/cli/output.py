@@ -78,7 +78,7 @@ class _Rate(progress.ProgressColumn):
 @contextmanager
 def bar(label: str, total: int | None = None) -> Iterator[Callable[[float], None]]:
     """Yields a function that takes how much is done: of `total` items, or of 1 if they are not counted."""
-    console = Console(stderr=True)
+    console = Console(stderr=True, soft_wrap=True)
     amount = [progress.MofNCompleteColumn(), _Rate()] if total else [progress.TaskProgressColumn()]
     columns: list[Any] = [label, progress.BarColumn(), *amount, progress.TimeRemainingColumn(), "left"]
     drawn = console.is_interactive

@@ -37,22 +37,22 @@ class Estimate:
 
     def describe(self, status: Status) -> list[str]:
         lines = [
-            f"{count(len(self.sizes), 'picture')} ({size(sum(self.sizes))}) will take about "
-            f"{size(self.disk)} of disk{_free(status.free_disk_bytes)} "
-            f"and up to {size(self.memory)} of memory{_free(status.free_memory_bytes)}."
+            f"{count(len(self.sizes), 'picture')} ({size(sum(self.sizes))}) will take:",
+            f"  about {size(self.disk)} of disk{_free(status.free_disk_bytes)}",
+            f"  up to {size(self.memory)} of memory{_free(status.free_memory_bytes)}",
         ]
         previews = Estimate(self.sizes, self.settings.model_copy(update={"originals": "preview"}))
         if previews.disk < self.disk:
             lines.append(
-                f"  --originals preview takes {size(previews.disk)} of disk: "
+                f"--originals preview takes {size(previews.disk)} of disk: "
                 "it keeps a reduced picture instead of a copy of each file."
             )
         if self.settings.model != "none":
             lines.append(
-                "  --model none is quicker and finds the same copies, but fewer look-alikes and sketches."
+                "--model none is quicker and finds the same copies, but fewer look-alikes and sketches."
             )
         if self.settings.model != "siglip2-base":
-            lines.append("  --model siglip2-base is slower, and also searches by words.")
+            lines.append("--model siglip2-base is slower, and also searches by words.")
         return lines
 
     def require_room(self, status: Status) -> None:
