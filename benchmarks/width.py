@@ -74,9 +74,8 @@ def under_load(client: Client, collection: CollectionClient, suite: Suite, bulk:
         busy = suite.ask(collection, queries)
         enough.set()
         rate = len(added.result().added) / (time.perf_counter() - start)
-    print(
-        f"during an import ({rate:.1f} images/s): median {busy.milliseconds()} ms, 95th {busy.milliseconds(95)} ms"
-    )
+    print(f"during an import: median {busy.milliseconds()} ms, 95th {busy.milliseconds(95)} ms")
+    print(f"that import: {rate:.1f} images/s")
     timed(
         f"delete {importing.info().images} images by filter",
         partial(importing.delete, filter={"a": {"not": 1}}),

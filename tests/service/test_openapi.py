@@ -15,6 +15,7 @@ from schemathesis.specs.openapi.checks import (
 
 from tests.service.looking import fill
 
+schemathesis.serializer.alias("application/x-tar", "application/octet-stream")
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 
 

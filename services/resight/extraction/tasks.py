@@ -34,9 +34,7 @@ MODEL_DOWNLOAD = Wait(2)
 def describe_upload(step: Describe, _: Claim) -> Next:
     if not _has_model(step.settings):
         return MODEL_DOWNLOAD
-    commit = Commit(
-        name=step.name, uid=step.uid, version=step.version, upload=step.upload, decoded=None, progress=0.9
-    )
+    commit = Commit(**dict(step) | {"decoded": None, "progress": 0.9})
     objects, digest, token = keys.Objects(step.uid), keys.digest(step.upload.id), step.upload.picture
     longest, keeps_preview = working_size(step.settings, query=False), step.settings.originals == "preview"
     source = Source(key=objects.file(digest, token, "original"))

@@ -1,16 +1,22 @@
 """Bringing indexes up to records that the object store has taken."""
 
-from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from resight.contract.collections import CollectionSettings
 from resight.indexing.postings import encode_entries, local_rows
 from resight.indexing.rows import appearance_rows
 from resight.store.descriptors import descriptors_key, load_descriptors
-from resight.store.documents import Plan
+from resight.store.documents import Plan, StoredCollection
 from resight.store.records import Committed
 from resight.store.shard import Indexed
 from resight.store.stores import stores
 from resight.vision.arrays import Descriptors
+
+
+class Encoded(NamedTuple):
+    picture: str
+    settings: CollectionSettings
+    indexed: Indexed
 
 
 def encode(descriptors: Descriptors, settings: CollectionSettings) -> Indexed:
@@ -18,10 +24,10 @@ def encode(descriptors: Descriptors, settings: CollectionSettings) -> Indexed:
     return Indexed(encode_entries(descriptors, settings), rows)
 
 
-def encode_stored(uid: str, digest: str, picture: str, plan: Plan) -> Indexed | None:
-    """None if the picture has no descriptors for this plan."""
-    descriptors = load_descriptors(stores().bucket, descriptors_key(uid, digest, picture, plan.settings))
-    return encode(descriptors, plan.settings) if descriptors else None
+def encode_stored(uid: str, digest: str, picture: str, settings: CollectionSettings) -> Indexed | None:
+    """None if the picture has no descriptors for these settings."""
+    descriptors = load_descriptors(stores().bucket, descriptors_key(uid, digest, picture, settings))
+    return encode(descriptors, settings) if descriptors else None
 
 
 def put(uid: str, plan: Plan, committed: Committed, indexed: Indexed | None = None) -> bool:
@@ -29,23 +35,20 @@ def put(uid: str, plan: Plan, committed: Committed, indexed: Indexed | None = No
     shard = stores().index(uid, plan).shard_of(committed.digest)
     if shard.put(committed, indexed):
         return True
-    indexed = encode_stored(uid, committed.digest, committed.record.picture, plan)
+    indexed = encode_stored(uid, committed.digest, committed.record.picture, plan.settings)
     return indexed is not None and shard.put(committed, indexed)
 
 
-def publish(
-    name: str, uid: str, changes: Iterable[Committed], ready: Mapping[tuple[str, Plan], Indexed]
-) -> None:
-    """Make committed records searchable, then delete the pictures that they replaced.
+def publish(collection: StoredCollection, committed: Committed, encoded: Encoded | None = None) -> None:
+    """Make a committed record searchable, then delete the picture that it replaced.
 
-    `ready` has what is already encoded, by picture and plan. The collection is read only now, after the
-    commits, so that an index being built beside the live one either gets a change here or finds it itself.
+    Read `collection` after the commit: an index that is being built beside the live one then either gets
+    the change here, or finds it by itself.
     """
-    plans = stores().collections.get(name, uid).plans
-    for committed in changes:
-        digest, record, _ = committed
-        for plan in plans:
-            if not put(uid, plan, committed, ready.get((record.picture, plan))):
-                stores().index(uid, plan).rewind(digest)
-        if record.replaced:
-            stores().records(uid).delete_files(digest, record.replaced)
+    digest, record, _ = committed
+    for plan in collection.plans:
+        fits = encoded is not None and (encoded.picture, encoded.settings) == (record.picture, plan.settings)
+        if not put(collection.uid, plan, committed, encoded.indexed if encoded and fits else None):
+            stores().index(collection.uid, plan).rewind(digest)
+    if record.replaced:
+        stores().records(collection.uid).delete_files(digest, record.replaced)

@@ -8,13 +8,14 @@ from resight.config import settings
 from resight.contract.errors import ResightError
 from resight.contract.images import Image, Metadata
 from resight.contract.results import AddResult, DeleteResult, Refusal, UpdateResult
-from resight.indexing.publish import encode_stored, publish
+from resight.indexing.publish import Encoded, encode_stored, publish
 from resight.jobs.board import Claim, board, ended_with
 from resight.jobs.journal import Journal, Write
 from resight.jobs.readiness import current_mirror
 from resight.jobs.steps import CloseWrite, Commit, Decoded, Describe, Edit, Next, Outcome, Upload, Wait
 from resight.store import keys
-from resight.store.documents import Record
+from resight.store.documents import Record, descriptors_name
+from resight.store.records import Committed
 from resight.store.stores import stores
 
 DELETES_A_STEP = 32
@@ -22,19 +23,21 @@ EARLIER_WRITE = Wait(0)
 
 
 def commit(step: Commit, _: Claim) -> Next:
-    records, upload, decoded = stores().records(step.uid), step.upload, step.decoded
-    plan, digest = stores().collections.get(step.name, step.uid).plan, keys.digest(upload.id)
-    if decoded is None:
-        committed, ready = records.get(digest), {}
-        if committed is None or committed.record.version < step.version:
-            raise ResightError("not_found", "The upload is missing from the object store. Add it again.")
+    records, upload, digest = stores().records(step.uid), step.upload, keys.digest(step.upload.id)
     # Encoding comes first, so that a replacement that fails leaves the old picture in place.
-    elif indexed := encode_stored(step.uid, digest, upload.picture, plan):
-        ready = {(upload.picture, plan): indexed}
-        committed = records.commit(digest, step.version, lambda old: _with_upload(old, upload, decoded))
+    indexed = encode_stored(step.uid, digest, upload.picture, step.settings)
+    if indexed and (decoded := step.decoded):
+        committed = records.commit(
+            digest, step.version, lambda old: _with_upload(old, upload, decoded), new=True
+        )
+    elif (found := records.get(digest)) and found.record.version >= step.version:
+        committed = found
     else:
-        return Describe(**dict(step), settings=plan.settings)  # the settings changed while it waited
-    publish(step.name, step.uid, [committed], ready)
+        raise ResightError("not_found", "The upload is missing from the object store. Add it again.")
+    collection = stores().collections.get(step.name, step.uid)
+    if step.decoded and descriptors_name(collection.settings) != descriptors_name(step.settings):
+        return Describe(**dict(step) | {"settings": collection.settings})  # it was reindexed meanwhile
+    publish(collection, committed, Encoded(upload.picture, step.settings, indexed) if indexed else None)
     if committed.record.picture != upload.picture:
         records.delete_files(digest, upload.picture)  # a later write has won
     elif committed.record.preview:
@@ -70,12 +73,18 @@ def edit(step: Edit, _: Claim) -> Next:
     return Outcome.of(DeleteResult(deleted=step.done))
 
 
+def _publish(step: Edit | CloseWrite, changes: list[Committed]) -> None:
+    collection = stores().collections.get(step.name, step.uid)
+    for committed in changes:
+        publish(collection, committed)
+
+
 def _delete(step: Edit, ids: list[str]) -> int:
     records, version = stores().records(step.uid), (step.number, 0)
     changes = [
         records.commit(keys.digest(image_id), version, lambda _: Record(version=version)) for image_id in ids
     ]
-    publish(step.name, step.uid, changes, {})
+    _publish(step, changes)
     return sum(record.version == version and bool(record.replaced) for _, record, _ in changes)
 
 
@@ -92,7 +101,7 @@ def _update(step: Edit, image_id: str, patch: Metadata) -> Outcome:
         return old.but(image=old.image.model_copy(update={"metadata": metadata}))
 
     committed = stores().records(step.uid).commit(keys.digest(image_id), (step.number, 0), patched)
-    publish(step.name, step.uid, [committed], {})
+    _publish(step, [committed])
     return Outcome.of(UpdateResult(updated=[image_id]))
 
 
@@ -133,5 +142,5 @@ def _stands(step: CloseWrite, upload: Upload) -> bool:
     committed = stores().records(step.uid).get(keys.digest(upload.id))
     if committed is None or committed.record.picture != upload.picture:
         return False
-    publish(step.name, step.uid, [committed], {})
+    _publish(step, [committed])
     return True

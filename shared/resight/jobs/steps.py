@@ -99,18 +99,19 @@ class Decoded(Message):
     preview: Size | None
 
 
-class Describe(OnCollection):
-    service = "extraction"
+class AddStep(OnCollection):
     settings: CollectionSettings
     version: Version
     upload: Upload
 
 
-class Commit(OnCollection):
+class Describe(AddStep):
+    service = "extraction"
+
+
+class Commit(AddStep):
     service = "indexing"
     cancellable = False
-    version: Version
-    upload: Upload
     decoded: Decoded | None  # None where the upload is gone, as it is once the write has been carried out
 
 

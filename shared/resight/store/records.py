@@ -28,20 +28,25 @@ class Records:
         for listed in self._bucket.walk(self.objects.records, self.objects.record(after) if after else None):
             yield keys.basename(listed.key), listed.etag
 
-    def commit(self, digest: str, version: Version, edit: Callable[[Record], Record]) -> Committed:
-        """Apply one write to a record, unless it has taken that write or a later one. What then stands."""
-        while True:
-            found = self.get(digest)
+    def commit(
+        self, digest: str, version: Version, edit: Callable[[Record], Record], *, new: bool = False
+    ) -> Committed:
+        """Apply one write to a record, unless it has taken that write or a later one. What then stands.
+
+        `new` guesses that there is no record yet, which saves a read when it is right.
+        """
+        found = None if new else self.get(digest)
+        while not (found and found.record.version >= version):
             old = found.record if found else Record(version=(0, 0))
-            if found and old.version >= version:
-                return found
-            new = edit(old)
-            replaced = old.picture if old.picture not in ("", new.picture) else new.replaced
-            new = new.but(version=version, revision=old.revision + 1, replaced=replaced)
+            edited = edit(old)
+            replaced = old.picture if old.picture not in ("", edited.picture) else edited.replaced
+            edited = edited.but(version=version, revision=old.revision + 1, replaced=replaced)
             if etag := self._bucket.swap(
-                self.objects.record(digest), new.encode(), found.etag if found else None
+                self.objects.record(digest), edited.encode(), found.etag if found else None
             ):
-                return Committed(digest, new, etag)
+                return Committed(digest, edited, etag)
+            found = self.get(digest)
+        return found
 
     def delete_files(self, digest: str, picture: str) -> None:
         self._bucket.delete(self._bucket.children(self.objects.file(digest, picture)))

@@ -16,6 +16,7 @@ local ROWS_A_CHUNK = 1024
 local LAST_SLOT = 16777215
 local CHECKED = '~' -- a cursor past every digest
 local STRING_HEADER = 10
+local EXACT_BYTES = 64 -- below this, the allocator has no sizes to spare
 
 local function define(name, callback, flags)
   redis.register_function{function_name = LIBRARY .. name, callback = callback, flags = flags or {}}
@@ -38,15 +39,16 @@ define('require_room', function() return lack_of_room(0.9) end)
 
 -- APPEND would double a list's memory. Lists grow to the allocator's next size instead, four to a doubling.
 local function room(count, width)
-  if count == 0 then return 0 end
   local bytes = count * width + STRING_HEADER
+  if bytes <= EXACT_BYTES then return count end
   local _, exponent = math.frexp(bytes - 1)
-  local step = math.max(16, 2 ^ (exponent - 3))
+  local step = 2 ^ (exponent - 3)
   return math.floor((math.ceil(bytes / step) * step - STRING_HEADER) / width)
 end
 
 local function padded(entries, width)
-  return entries .. string.rep('\0', room(#entries / width, width) * width - #entries)
+  local spare = room(#entries / width, width) * width - #entries
+  return spare > 0 and entries .. string.rep('\0', spare) or entries
 end
 
 local function list_number(packed, at)
@@ -70,10 +72,12 @@ local function append_entries(prefix, sizes, lists, bodies, slot)
       local key = prefix .. string.sub(lists, 3 * i + 1, 3 * i + 3)
       local entry = owner .. string.sub(bodies, body * i + 1, body * (i + 1))
       local held = grown[i - first + 1] - 1
-      if held < room(held, width) then
+      if held == 0 then
+        redis.call('SET', key, entry)
+      elseif held < room(held, width) then
         redis.call('SETRANGE', key, held * width, entry)
       else
-        redis.call('SET', key, padded((held > 0 and redis.call('GET', key) or '') .. entry, width))
+        redis.call('SET', key, padded(redis.call('GET', key) .. entry, width))
       end
     end
   end
