@@ -19,7 +19,7 @@ class Budget(NamedTuple):
     features: int
 
 
-STORED = {"normal": Budget(512, 600), "high": Budget(1536, 6000)}
+STORED = {"normal": Budget(512, 900), "high": Budget(1536, 7500)}
 QUERY = {"normal": Budget(512, 800), "high": Budget(640, 1200)}
 
 SMALLEST = 256  # Smaller pictures are enlarged to this, or they would have too few features.

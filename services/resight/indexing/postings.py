@@ -8,20 +8,25 @@ from resight.vision.arrays import Bytes, Descriptors
 from resight.vision.postings import binary_codes, code_keys, pack_keypoints, pack_links
 from resight.vision.vocabulary import root_sift, shipped
 
-LINKED_SHARE = 0.25  # of the features, strongest first, that the code table holds: the second key adds little
+# The strongest features, which are what an image costs in memory. The others serve only to verify.
+INDEXED = {"normal": 600, "high": 5000}
+LINKED_SHARE = 0.2  # of those, that the code table holds too: the second key adds little
 
 
 def encode_entries(descriptors: Descriptors, settings: CollectionSettings) -> dict[str, Entries]:
-    roots = root_sift(descriptors["sift"])
+    count = INDEXED[settings.detail]
+    roots = root_sift(descriptors["sift"][:count])
     codes, words = binary_codes(roots, settings), shipped().words(roots, 1)[:, 0]
     linked = round(LINKED_SHARE * len(words))
     code_lists, checks = code_keys(codes[:linked])
     return {
-        "visual": Entries(words, np.hstack([codes, pack_keypoints(descriptors["keypoints"])])),
+        "visual": Entries(words, np.hstack([codes, pack_keypoints(descriptors["keypoints"][:count])])),
         "code": Entries(code_lists, pack_links(checks, words[:linked])),
     }
 
 
 def local_rows(descriptors: Descriptors, settings: CollectionSettings) -> dict[str, Bytes]:
-    """What ranking keeps in memory for each image: its number of features."""
-    return {"features": np.array([len(descriptors["sift"])], "<u2").view(np.uint8)}
+    """What ranking keeps in memory for each image: its number of indexed features."""
+    return {
+        "features": np.array([min(len(descriptors["sift"]), INDEXED[settings.detail])], "<u2").view(np.uint8)
+    }

@@ -1,6 +1,7 @@
 """Verified matches: the index and the embedding propose, and each pair's own evidence decides."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from itertools import chain, islice
 
 import numpy as np
@@ -10,10 +11,11 @@ from resight.contract.results import Comparison
 from resight.ranking.baselines import bag_of_words, cross_index
 from resight.ranking.interface import Gallery, Query, Ranked, Ranking, Undecided
 from resight.ranking.order import best
-from resight.ranking.pairs import Pair, least_cosine, paired
+from resight.ranking.pairs import Pair, least_cosine, matched_points, paired
 from resight.ranking.shortlist import GLANCE, NO_DETAIL, THOROUGH, Candidate, candidates
 from resight.vision.arrays import Descriptors
 from resight.vision.vectors import dots
+from resight.vision.verdict import is_duplicate, is_whole
 from resight.vision.verification import Subject
 
 __all__ = ["bag_of_words", "compare", "copies_of", "cross_index", "verified"]
@@ -26,63 +28,74 @@ CLEAR_SUPPORT = 1.8  # and once something has
 
 
 def verified(query: Query, gallery: Gallery) -> Ranking | Undecided:
-    ours = Subject(query.descriptors)
-    if len(ours.features.frames) == 0:
+    if len(query.descriptors["sift"]) == 0:
         return Ranking([], NO_DETAIL)
     has_model = gallery.settings.model != "none"
     has_embedding = has_model and "embedding" in query.descriptors
-    seen: dict[int, Pair] = {}
-    hits = _matching(ours, candidates(query.descriptors, gallery, THOROUGH), gallery, seen)
+    verifier = _Verifier(Subject(query.descriptors), gallery)
+    hits = verifier.matching(candidates(query.descriptors, gallery, THOROUGH))
     if has_embedding:
-        hits = chain(hits, _matching(ours, _look_alikes(query.descriptors, gallery), gallery, seen))
+        hits = chain(hits, verifier.matching(_look_alikes(query.descriptors, gallery)))
 
     ranked: list[Ranked] = []
     while len(ranked) < query.wanted and (block := list(islice(hits, BLOCK))):
         ceiling = ranked[-1].score if ranked else 1
-        block.sort(key=lambda slot: -seen[slot].score)
-        ranked += [Ranked(slot, min(seen[slot].score, ceiling), seen[slot].match) for slot in block]
-    if has_model and not has_embedding and len(ranked) < BLOCK and not _settled(seen.values()):
+        found = (Ranked(slot, pair.verdict.score, pair.match) for slot, pair in block)
+        ranked += [
+            hit._replace(score=min(hit.score, ceiling)) for hit in sorted(found, key=lambda hit: -hit.score)
+        ]
+    if has_model and not has_embedding and len(ranked) < BLOCK and not verifier.is_settled:
         return Undecided("embedding")
     return Ranking(ranked[: query.wanted])
 
 
 def compare(query: Descriptors, other: Descriptors, settings: CollectionSettings) -> Comparison:
-    pair = paired(Subject(query), Subject(other), settings.model, None)
-    return Comparison(score=pair.score, match=pair.match, points=pair.points)
+    verdict, evidence, match = paired(Subject(query), Subject(other), settings.model, True)
+    return Comparison(score=verdict.score, match=match, points=matched_points(evidence) if evidence else [])
 
 
 def copies_of(descriptors: Descriptors, gallery: Gallery) -> list[Ranked]:
     """The images that show all of this stored one and nothing else."""
-    ours, seen = Subject(descriptors), dict[int, Pair]()
-    alike = (found for found in candidates(descriptors, gallery, GLANCE) if found.support >= CLEAR_SUPPORT)
-    slots = _matching(ours, alike, gallery, seen)
-    return [Ranked(slot, seen[slot].score, seen[slot].match) for slot in slots if seen[slot].is_duplicate]
+    proposed = (found for found in candidates(descriptors, gallery, GLANCE) if found.support >= CLEAR_SUPPORT)
+    return [
+        Ranked(slot, pair.verdict.score, pair.match)
+        for slot, pair in _Verifier(Subject(descriptors), gallery).matching(proposed)
+        if pair.evidence and is_duplicate(pair.evidence)
+    ]
 
 
-def _matching(
-    ours: Subject, proposed: Iterable[Candidate], gallery: Gallery, seen: dict[int, Pair]
-) -> Iterator[int]:
-    """The slots that match, for as long as they keep coming. Every pair that is examined goes into `seen`."""
-    misses, least = 0, FAINT_SUPPORT
-    for slot, mirrored, support in proposed:
-        if slot in seen or support < least or (stored := gallery.stored([slot])[0]) is None:
-            continue
-        seen[slot] = paired(ours, Subject(stored), gallery.settings.model, mirrored)
-        if seen[slot].match:
-            misses, least = 0, CLEAR_SUPPORT
-            yield slot
-        elif (misses := misses + 1) == PATIENCE:
-            return
+@dataclass
+class _Verifier:
+    ours: Subject
+    gallery: Gallery
+    seen: set[int] = field(default_factory=set)
+    found_whole: bool = False
+    has_doubts: bool = False
+
+    @property
+    def is_settled(self) -> bool:
+        """The picture itself was found, and the embedding could turn no near miss."""
+        return self.found_whole and not self.has_doubts
+
+    def matching(self, proposed: Iterable[Candidate]) -> Iterator[tuple[int, Pair]]:
+        """The candidates that match, for as long as they keep coming. None is examined twice."""
+        misses, least = 0, FAINT_SUPPORT
+        for slot, mirrored, support in proposed:
+            if slot in self.seen or support < least or (stored := self.gallery.stored([slot])[0]) is None:
+                continue
+            pair = paired(self.ours, Subject(stored), self.gallery.settings.model, mirrored)
+            self.seen.add(slot)
+            self.has_doubts |= pair.verdict.doubtful
+            if pair.evidence:
+                self.found_whole |= is_whole(pair.evidence)
+                misses, least = 0, CLEAR_SUPPORT
+                yield slot, pair
+            elif (misses := misses + 1) == PATIENCE:
+                return
 
 
 def _look_alikes(descriptors: Descriptors, gallery: Gallery) -> Iterator[Candidate]:
     cosines = dots(gallery.rows("embedding"), descriptors["embedding"])
     alike = gallery.allowed & (cosines >= least_cosine(gallery.settings.model))
     for slot in best(cosines, alike, len(cosines)).tolist():
-        yield Candidate(slot, None, np.inf)
-
-
-def _settled(pairs: Iterable[Pair]) -> bool:
-    """Whether the picture itself was found, and the embedding could turn no near miss."""
-    pairs = list(pairs)
-    return any(pair.is_whole for pair in pairs) and not any(pair.verdict.doubtful for pair in pairs)
+        yield Candidate(slot, True, np.inf)

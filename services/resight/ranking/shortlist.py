@@ -36,7 +36,7 @@ NO_DETAIL = "The picture has too little detail to match. Send a larger or sharpe
 
 class Candidate(NamedTuple):
     slot: int
-    mirrored: bool | None  # None if unknown
+    may_be_mirrored: bool
     support: float  # the weight of the matches that agree on one map
 
 

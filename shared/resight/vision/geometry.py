@@ -40,8 +40,13 @@ def shared_outline(ours: tuple[float, float], theirs: tuple[float, float], matri
     return outline
 
 
+def misfit(start: Shape, end: Shape, matrix: Matrix) -> float:
+    """The median distance that a map leaves between points."""
+    return float(np.median(np.linalg.norm(moved(start, matrix) - end, axis=1)))
+
+
 def plain_misfit(start: Shape, end: Shape) -> float:
-    """The median distance that the best plain map leaves between points: a similarity, or an upright stretch."""
+    """The misfit of the best plain map: a similarity, mirrored or not, or an upright stretch."""
     if len(start) < 3:
         return 0
     start, end = start - start.mean(axis=0), end - end.mean(axis=0)

@@ -2,26 +2,42 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from resight.vision.geometry import moved, plain_misfit
-from resight.vision.verification import Evidence
+from resight.vision.arrays import Bytes
+from resight.vision.geometry import Shape, moved, plain_misfit
+from resight.vision.overlap import conflict
+from resight.vision.verification import Alignment, Evidence, Subject
 
 CUT_OFF = 0.5  # the score of the weakest match
-CELLS_A_FEATURE = 6  # agreeing cells that say as much as one perfect feature match
+CELLS_A_FEATURE = 4  # cells, in an overlap that agrees throughout, that say as much as one perfect feature
 
-# Pixels decide alone when there is this much evidence, discounted by how little of the overlap agrees.
-ENOUGH_ALONE = 6.0
-VIEW_AGREEMENT = (0.1, 0.5)  # Depth and light spoil much of a view's overlap.
-PASTED_AGREEMENT = (0.35, 0.65)  # What is shared pixel for pixel must be the picture, not a mark on it.
-PASTED = 0.003  # the misfit of matches to a plain map, up to which no second photograph was taken
-
-# Less evidence does where the embeddings agree, discounted by how little they do.
-ENOUGH_IF_ALIKE = 2.2
+# Features and pixels decide alone at this much evidence, discounted by how little of the overlap agrees.
+ENOUGH_ALONE = 5.0
+AGREEMENT = (0.1, 0.5)  # Depth and light spoil much of a view's overlap.
+# Less does where the embeddings agree, discounted by how little they do.
+ENOUGH_IF_ALIKE = 1.5
 LIKENESS = (0.4, 0.85)
+
+# Where `_must_be_alike_throughout`, this share of the overlap must agree, or nearly all of its layout.
+MOST = 0.55
+WHOLE_LAYOUT = 0.97
+NEARLY_ALL = 0.9  # and this share, for the embeddings to be heard
+PASTED = 0.0016  # the misfit of matches to a plain map, up to which no second photograph was taken
+BLANK_RIM = 24  # grey levels that the rim of a catalogue shot or a drawing spreads over
+MOSTLY_TEXT = 0.25  # of a picture's area
 
 COPY_AGREEMENT = 0.45
 PLAIN = 0.008  # the misfit of an outline to a plain map, beyond which there is perspective
+BLANK_MARGIN = 12  # grey levels that noise may spread an editor's fill over
+LEAST_MARGIN = 0.005  # of the area
+SAMPLES = 100  # along a picture's longest side
+
+WHOLE_COVERAGE = 0.95
+WHOLE_AGREEMENT = 0.7
+DUPLICATE_COVERAGE = 0.85  # of each picture
+DUPLICATE_CONFLICT = 0.002  # A changed word is more.
 
 
 class Verdict(NamedTuple):
@@ -34,28 +50,92 @@ class Verdict(NamedTuple):
 
 
 def judged(evidence: Evidence, likeness: float | None) -> Verdict:
-    """`likeness` is the embeddings' cosine, if known. It changes only scores that pixels leave too low."""
-    alignment, agreement = evidence.alignment, evidence.agreement
-    amount = alignment.support + agreement.cells / CELLS_A_FEATURE
-    is_pasted = plain_misfit(alignment.ours, alignment.theirs) < PASTED
-    share = _ramp(min(agreement.fine, agreement.coarse), PASTED_AGREEMENT if is_pasted else VIEW_AGREEMENT)
-    strength = amount * share / ENOUGH_ALONE
-    at_best = amount * (share if is_pasted else 1) / ENOUGH_IF_ALIKE
-    if strength < 1 and likeness is not None:
-        helped = at_best * _ramp(likeness, LIKENESS)
-        strength = max(strength, helped if helped < 1 else 2 - 1 / helped)
-    return Verdict(strength / (1 + strength), strength < 1 <= at_best and likeness is None)
+    """`likeness` is the embeddings' cosine, if known. It changes only scores that would be too low."""
+    fine, coarse, with_text, cells = evidence.agreement
+    amount = evidence.alignment.support + cells * fine / CELLS_A_FEATURE
+    share, may_be_helped = max(min(fine, coarse), MOST * (coarse >= WHOLE_LAYOUT)), True
+    if share < NEARLY_ALL and _must_be_alike_throughout(evidence):
+        if share < MOST:
+            return Verdict(CUT_OFF * min(amount / ENOUGH_ALONE, 1) * share / MOST, False)
+        may_be_helped = False
+    strength = amount * _ramp(max(share, min(with_text, coarse)), AGREEMENT) / ENOUGH_ALONE
+    if strength >= 1:
+        return Verdict(strength / (1 + strength), False)
+    if likeness is None or not may_be_helped:
+        return Verdict(CUT_OFF * strength, may_be_helped and amount >= ENOUGH_IF_ALIKE)
+    helped = amount * _ramp(likeness, LIKENESS) / ENOUGH_IF_ALIKE
+    # A match that needs the embedding stays below two thirds.
+    return Verdict(CUT_OFF * max(strength, helped) if helped < 1 else 2 * helped / (1 + 3 * helped), False)
 
 
 def is_copy(evidence: Evidence) -> bool:
     """Editors crop, turn and stretch. Perspective means a camera, unless a blank margin fills what it left."""
-    if evidence.agreement.fine < COPY_AGREEMENT:
+    if evidence.agreement.fine < COPY_AGREEMENT and evidence.agreement.coarse < WHOLE_LAYOUT:
         return False
     return (
-        plain_misfit(moved(evidence.outline, np.linalg.inv(evidence.alignment.matrix)), evidence.outline)
-        < PLAIN
-        or evidence.padded
+        plain_misfit(evidence.our_outline, evidence.their_outline) < PLAIN
+        or plain_misfit(evidence.alignment.ours, evidence.alignment.theirs) < PASTED
+        or _is_padded(evidence.ours.grey, evidence.our_outline)
+        or _is_padded(evidence.theirs.grey, evidence.their_outline)
     )
+
+
+def is_whole(evidence: Evidence) -> bool:
+    """A copy, or a clear sight of all of one picture in the other."""
+    is_clear = max(evidence.coverages) >= WHOLE_COVERAGE and evidence.agreement.fine >= WHOLE_AGREEMENT
+    return is_clear or is_copy(evidence)
+
+
+def is_duplicate(evidence: Evidence) -> bool:
+    """Each is a copy of most of the other, and shows nothing there that the other lacks."""
+    ours, theirs, matrix = evidence.ours.layer, evidence.theirs.layer, evidence.alignment.matrix
+    return (
+        min(evidence.coverages) >= DUPLICATE_COVERAGE
+        and plain_misfit(evidence.our_outline, evidence.their_outline) < PLAIN
+        and conflict(ours, theirs, matrix, evidence.their_outline) <= DUPLICATE_CONFLICT
+    )
+
+
+def _must_be_alike_throughout(evidence: Evidence) -> bool:
+    """Whether a partial agreement is no sign of a second photograph of one thing.
+
+    What matches pixel for pixel was pasted, like a watermark or a frame. Cameras do not mirror. And any two
+    pages of text, or two shoes on white, are partly alike.
+    """
+    alignment = evidence.alignment
+    return (
+        alignment.mirrored
+        or _is_pasted(alignment)
+        or (_is_generic(evidence.ours) and _is_generic(evidence.theirs))
+    )
+
+
+def _is_pasted(alignment: Alignment) -> bool:
+    """Whether the matches, or the map that smooths away their noise, show no perspective."""
+    ours = alignment.ours
+    return any(plain_misfit(ours, end) < PASTED for end in (alignment.theirs, moved(ours, alignment.matrix)))
+
+
+def _is_generic(subject: Subject) -> bool:
+    grey, text = subject.layer
+    rim = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
+    return bool(text.mean() >= MOSTLY_TEXT) or _spread(rim) <= BLANK_RIM
+
+
+def _is_padded(grey: Bytes, outline: Shape) -> bool:
+    """Whether a picture has a margin outside an outline, and that is all of one grey."""
+    step = max(1, max(grey.shape) // SAMPLES)
+    samples = grey[::step, ::step]
+    inside = np.zeros(samples.shape, np.uint8)
+    cv2.fillConvexPoly(inside, np.rint(outline * max(grey.shape) / step).astype(np.int32), [1])
+    margin = samples[cv2.dilate(inside, np.ones((5, 5), np.uint8)) == 0]
+    return len(margin) > LEAST_MARGIN * samples.size and _spread(margin) <= BLANK_MARGIN
+
+
+def _spread(greys: Bytes) -> int:
+    """The range of all but the darkest and the lightest tenth."""
+    ordered, tenth = np.sort(greys, kind="stable"), len(greys) // 10
+    return int(ordered[-1 - tenth] - ordered[tenth])
 
 
 def _ramp(value: float, ends: tuple[float, float]) -> float:

@@ -10,21 +10,23 @@ import numpy as np
 
 from resight.vision.alignment import align, discount_repeats
 from resight.vision.arrays import Bytes, Descriptors, Floats, Ints
-from resight.vision.geometry import Matrix, Shape, area, moved, scaling, shared_outline
+from resight.vision.geometry import Matrix, Shape, area, misfit, moved, scaling, shared_outline
 from resight.vision.hamming import as_words, close_pairs
-from resight.vision.overlap import Agreement, Layer, agreement, is_padded
+from resight.vision.overlap import Agreement, Layer, agreement
 from resight.vision.sift import Features, mirrored
 from resight.vision.vocabulary import root_sift, shipped
 
 SIGN_DISTANCE = 40  # of 128: descriptors whose signs differ more are not compared in full
 RIVALS = 32  # matches kept for one feature: by then it is a pattern, and weighs next to nothing
 KERNEL_WIDTH = 0.25  # a match whose cosine is this far below 1 has a weight of 1 / e
-LEAST_WEIGHT = 0.02
+LEAST_WEIGHT = 0.02  # lighter matches only cost time
+FEW_FEATURES = 100  # A flat logo or an icon has fewer.
+SAME_SHAPE = 0.05  # how much two frames' proportions may differ
 GUESSES = 40  # matches that are tried as the alignment
 FEWEST_TO_REFINE = 8  # inliers: fewer cannot tell perspective from noise
-FEW_FEATURES = 100
 PRECISION = 0.006  # how near a refined map brings a match, as a share of the smaller picture
 LOOSE = 0.12  # and how near the first map must bring it, for it to be considered
+LEAST_OVERLAP = 1e-4  # in square units: a few pixels
 PERSPECTIVE_GAIN = 1.1  # A homography must explain this many times an affine map's matches.
 
 
@@ -68,8 +70,9 @@ class Subject:
         """With x negated."""
         return _described(mirrored(self.features, 1))
 
-    def layer(self, to_common: Matrix) -> Layer:
-        return Layer(self.grey, self.descriptors["text_regions"], to_common)
+    @property
+    def layer(self) -> Layer:
+        return Layer(self.grey, self.descriptors["text_regions"])
 
 
 class Alignment(NamedTuple):
@@ -78,37 +81,46 @@ class Alignment(NamedTuple):
     theirs: Shape
     support: float  # their weight: 1 for each perfect match that has no rival
 
+    @property
+    def mirrored(self) -> bool:
+        return bool(np.linalg.det(self.matrix) < 0)
+
 
 class Evidence(NamedTuple):
+    ours: Subject
+    theirs: Subject
     alignment: Alignment
-    outline: Shape  # the overlap, in their units
-    our_coverage: float
-    their_coverage: float
+    our_outline: Shape  # of the overlap
+    their_outline: Shape
     agreement: Agreement
-    padded: bool  # one picture has a blank margin around the overlap
+
+    @property
+    def coverages(self) -> tuple[float, float]:
+        """The share of our picture, and of theirs, that the overlap covers."""
+        return (
+            min(1, area(self.our_outline) / math.prod(self.ours.frame)),
+            min(1, area(self.their_outline) / math.prod(self.theirs.frame)),
+        )
 
 
 def aligned(ours: Subject, theirs: Subject, mirror: bool) -> Alignment | None:
     """The map that most matching features agree on, if any match."""
-    here, there = ours.reflected if mirror else ours.upright, theirs.upright
-    our_rows, their_rows, weights = _matches(here, there)
-    start, end = here.keypoints[our_rows], there.keypoints[their_rows]
+    start, end, weights = _matches(ours.reflected if mirror else ours.upright, theirs.upright)
     supports, maps, inliers = align(start, end, weights, np.array([[0, len(weights)]]), GUESSES)
     if supports[0] == 0:
         return None
-    matrix = np.vstack([maps[0], (0, 0, 1)])
-    start, end = start[:, :2].astype(np.float64), end[:, :2].astype(np.float64)
+    here, there = start[:, :2].astype(np.float64), end[:, :2].astype(np.float64)
+    matrix, flip = np.vstack([maps[0], (0, 0, 1)]), scaling(-1 if mirror else 1, 1)
     if inliers.sum() >= FEWEST_TO_REFINE:
-        matrix = _refined(matrix, start, end)
-    flip = scaling(-1 if mirror else 1, 1)
-    return Alignment(matrix @ flip, moved(start[inliers], flip), end[inliers], float(supports[0]))
+        matrix = _refined(matrix, here, there)
+    return Alignment(matrix @ flip, moved(here[inliers], flip), there[inliers], float(supports[0]))
 
 
 def framed(ours: Subject, theirs: Subject) -> list[Alignment]:
     """Frame on frame, where the two have one shape and one has too few features to align by."""
     if min(len(ours.features.frames), len(theirs.features.frames)) > FEW_FEATURES:
         return []
-    if not np.allclose(ours.frame, theirs.frame, rtol=0.05):
+    if not np.allclose(ours.frame, theirs.frame, rtol=SAME_SHAPE):
         return []
     return [Alignment(scaling(*np.divide(theirs.frame, ours.frame)), np.empty((0, 2)), np.empty((0, 2)), 0)]
 
@@ -116,16 +128,16 @@ def framed(ours: Subject, theirs: Subject) -> list[Alignment]:
 def examined(ours: Subject, theirs: Subject, alignment: Alignment) -> Evidence | None:
     """What the pixels say to an alignment. None if it leaves the pictures no common ground."""
     outline = shared_outline(ours.frame, theirs.frame, alignment.matrix)
-    if area(outline) < 1e-4:
+    if area(outline) < LEAST_OVERLAP:
         return None
     our_outline = moved(outline, np.linalg.inv(alignment.matrix))
     return Evidence(
+        ours,
+        theirs,
         alignment,
+        our_outline,
         outline,
-        min(1, area(our_outline) / math.prod(ours.frame)),
-        min(1, area(outline) / math.prod(theirs.frame)),
-        agreement(ours.layer(alignment.matrix), theirs.layer(np.eye(3)), outline),
-        is_padded(ours.grey, our_outline) or is_padded(theirs.grey, outline),
+        agreement(ours.layer, theirs.layer, alignment.matrix, outline),
     )
 
 
@@ -134,23 +146,22 @@ def _described(features: Features) -> Described:
     return Described(features.frames, vectors, as_words(np.packbits(vectors > 0, axis=1)))
 
 
-def _matches(ours: Described, theirs: Described) -> tuple[Ints, Ints, Floats]:
-    """Rows of similar features in each picture, and the pairs' weights, heaviest first."""
+def _matches(ours: Described, theirs: Described) -> tuple[Floats, Floats, Floats]:
+    """Keypoints of similar features in each picture, and the pairs' weights, heaviest first."""
     spans = np.zeros((len(ours.signs), 3), np.int64)
     spans[:, 0], spans[:, 2] = np.arange(len(spans)), len(theirs.signs)
     here, there, _ = close_pairs(ours.signs, theirs.signs, spans, SIGN_DISTANCE, RIVALS).T.astype(np.int64)
     cosines = np.einsum("ij,ij->i", ours.vectors[here], theirs.vectors[there])
     weights = discount_repeats(np.exp(-np.square((1 - cosines) / KERNEL_WIDTH)), here, there)
     order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights >= LEAST_WEIGHT)]
-    return here[order], there[order], weights[order]
+    return ours.keypoints[here[order]], theirs.keypoints[there[order]], weights[order]
 
 
 def _refined(rough: Matrix, start: Shape, end: Shape) -> Matrix:
     """A precise affine map near the rough one, or a homography if that explains clearly more."""
     extent = min(1, math.sqrt(np.linalg.det(rough)))
     near = np.linalg.norm(moved(start, rough) - end, axis=1) < LOOSE * extent
-    # OpenCV's estimators expect coordinates on the scale of pixels.
-    zoom = 1 / (PRECISION * extent)
+    zoom = 1 / (PRECISION * extent)  # OpenCV's estimators expect coordinates on the scale of pixels.
     start, end = start[near] * zoom, end[near] * zoom
     affine, flat = cv2.estimateAffine2D(start, end, ransacReprojThreshold=1, maxIters=200)
     if affine is None:
@@ -160,4 +171,11 @@ def _refined(rough: Matrix, start: Shape, end: Shape) -> Matrix:
         homography, bent = cv2.findHomography(start, end, cv2.USAC_FAST, 1, maxIters=300)
         if homography is not None and bent.sum() > PERSPECTIVE_GAIN * flat.sum() + 2:
             matrix = homography * np.sign(homography[2] @ (*start.mean(axis=0), 1))
-    return scaling(1 / zoom, 1 / zoom) @ matrix @ scaling(zoom, zoom) if np.linalg.det(matrix) > 0 else rough
+    matrix = scaling(1 / zoom, 1 / zoom) @ matrix @ scaling(zoom, zoom)
+    # Matches along one line, or many on one feature, can be fitted by a map that collapses the picture.
+    around = (
+        start.mean(axis=0) / zoom
+        + np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * start.std(axis=0).max() / zoom
+    )
+    is_sound = np.linalg.det(matrix) > 0 and misfit(around, moved(around, rough), matrix) < LOOSE * extent
+    return matrix if is_sound else rough
