@@ -17,6 +17,7 @@ from threading import Event
 
 from benchmarks.suites import Suite, evenly, fresh_instance
 from resight.client import Client, CollectionClient, Upload
+from tests.faults.breaking import WORKERS, children
 from tests.instance import Instance
 
 QUERIES = 100
@@ -55,6 +56,12 @@ def features(collection: CollectionClient, suite: Suite) -> None:
     timed("delete one image", partial(collection.delete, stored))
     timed("find duplicates", collection.find_duplicates)
     timed("rebuild the index", collection.reindex)
+
+
+def resident_mb(instance: Instance) -> dict[str, int]:
+    """Of the first process of each service."""
+    pages = {name: Path(f"/proc/{children(instance.pid(name))[0]}/statm").read_text() for name in WORKERS}
+    return {name: int(counts.split()[1]) * 4096 // 10**6 for name, counts in pages.items()}
 
 
 def under_load(client: Client, collection: CollectionClient, suite: Suite, bulk: int) -> None:
@@ -104,7 +111,9 @@ def main() -> None:
         timed("second search", partial(collection.search, query))
         interfaces(instance, collection, [query, *options.large])
         features(collection, suite)
+        print("resident MB before the load:", resident_mb(instance))
         under_load(client, collection, suite, options.bulk)
+        print("resident MB after it:", resident_mb(instance))
 
 
 if __name__ == "__main__":

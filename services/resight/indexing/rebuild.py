@@ -25,6 +25,8 @@ def check(step: Check, _: Claim) -> Next:
     if step.plan not in stores().collections.get(step.name, step.uid).plans:
         return Outcome(state="cancelled")
     index = stores().index(step.uid, step.plan)
+    if index.name != step.index:
+        raise ResightError("conflict", "The services run different releases. Restart them all on one.")
     if step.stale:
         return _mend(step)
     if step.page_end:
@@ -77,12 +79,13 @@ def _mend(step: Check) -> Next:
 def close_rebuild(step: CloseRebuild, claim: Claim) -> Next:
     """Switch to an index that was built beside the live one, or give it up."""
     setback = next((part for part in board().outcomes(claim.job_id) if part.state != "succeeded"), None)
-    states = opened_states(step.uid, stores().index(step.uid, step.plan))
+    index = stores().index(step.uid, step.plan)
+    states = opened_states(step.uid, index)
     if setback is None and not all(state.ready for state in states):
         # A lane was rewound after it had ended.
         cursors = (pair for state in states for pair in enumerate(state.cursors))
         lane = next((lane for lane, cursor in cursors if cursor != CHECKED), 0)
-        return Check(**dict(step), lane=lane, closes=True)
+        return Check(**dict(step), index=index.name, lane=lane, closes=True)
 
     def concluded(collection: StoredCollection) -> StoredCollection:
         if collection.next != step.plan:

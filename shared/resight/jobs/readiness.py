@@ -29,8 +29,9 @@ def rebuilt_share(states: list[State]) -> float:
 
 def start_rebuild(name: str, uid: str, plan: Plan, *, urgent: bool) -> Job:
     """Bring an index into line with the object store. One such job runs for it at a time."""
-    job = new_job("rebuild", name, f"rebuild-{stores().index(uid, plan).name}")
-    lanes = [Check(name=name, uid=uid, plan=plan, lane=lane) for lane in range(len(LANE_STARTS))]
+    index = stores().index(uid, plan).name
+    job = new_job("rebuild", name, f"rebuild-{index}")
+    lanes = [Check(name=name, uid=uid, plan=plan, index=index, lane=lane) for lane in range(len(LANE_STARTS))]
     closing = CloseRebuild(name=name, uid=uid, plan=plan)
     return board().start(job, "live" if urgent else "bulk", lanes, uid=uid, closing=closing, again=True)
 

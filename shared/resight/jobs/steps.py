@@ -216,6 +216,7 @@ class Check(OnCollection):
 
     service = "indexing"
     plan: Plan
+    index: str  # its name, as whoever asked for the check knows it
     lane: int
     closes: bool = False  # it runs as the job's closing part
     rounds: list[str] = []  # the shards' rounds when the page was listed
