@@ -75,7 +75,7 @@ def test_a_service_that_cannot_start_ends_it_with_its_log(tmp_path):
     instance = Instance(
         tmp_path, *("--extraction", "0", "--indexing", "0", "--ranking", "0"), sweep_seconds="x"
     )
-    with pytest.raises(AssertionError, match=r"(?s)gateway does not start.*sweep_seconds"):
+    with pytest.raises(AssertionError, match=r"(?si)gateway does not start.*sweep_seconds"):
         instance.start()
 
 
@@ -111,5 +111,5 @@ def test_the_next_start_clears_what_outlived_even_the_watchdog(private_stack):
 
 def test_a_lone_service_names_the_settings_that_it_lacks(tmp_path):
     refused = Instance(tmp_path).run("worker", "ranking")
-    assert refused.returncode == 2
-    assert "RESIGHT_REDIS_URL" in refused.stderr
+    assert refused.returncode == 1
+    assert "RESIGHT_REDIS_URL" in refused.stderr and "Traceback" not in refused.stderr

@@ -21,23 +21,10 @@ def worker(
 
 
 def _become(service: str, processes: int | None) -> None:
-    from pydantic import ValidationError
-
-    from resight.config import Settings
-    from resight.contract.errors import ResightError
     from resight.home import Home
     from resight.stack.instance import service_command
 
     if not os.environ.get("RESIGHT_REDIS_URL"):  # Join the `resight up` of this machine.
         os.environ.update(Home.find().environment() | os.environ)
-    try:
-        Settings()
-    except ValidationError as error:
-        faults = "; ".join(
-            f"RESIGHT_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors()
-        )
-        raise ResightError(
-            "invalid_request", f"{faults}. Set these variables, or start the stores with `resight up`."
-        ) from error
     command = service_command(service, processes)
     os.execv(command[0], command)
