@@ -41,7 +41,7 @@ def describe_local(picture: Picture, settings: CollectionSettings, *, query: boo
     keypoints, sift = detect(grey, budget.features, np.where(text, TEXT_STRENGTH, 1).astype(np.float32))
     keypoints[:, :2] += 0.5
     keypoints[:, :3] /= longest
-    described = {"keypoints": keypoints, "sift": sift, "text_regions": text}
+    described: Descriptors = {"keypoints": keypoints, "sift": sift, "text_regions": text}
     if query:  # Stored pictures have a thumbnail anyway.
         described["thumbnail"] = np.frombuffer(encode_jpeg(picture.grey, THUMBNAIL_QUALITY), np.uint8)
     return described

@@ -10,6 +10,7 @@ import numpy as np
 from numba import njit
 
 from resight.vision.arrays import Bools, Floats, Ints
+from resight.vision.geometry import Matrix
 
 # How far a match may lie from its predicted place, as a share of the smaller picture, in each refit.
 TOLERANCES = (0.02, 0.05, 0.03, 0.025)
@@ -27,7 +28,8 @@ def discount_repeats(weights: Floats, ours: Ints, theirs: Ints) -> Floats:
     if len(weights) == 0:
         return weights
     rivals = np.bincount(ours, weights)[ours] * np.bincount(theirs, weights)[theirs]
-    return (weights * weights / np.sqrt(rivals)).astype(np.float32)
+    discounted: Floats = (weights * weights / np.sqrt(rivals)).astype(np.float32)
+    return discounted
 
 
 @njit(cache=True)
@@ -78,7 +80,7 @@ def _arrows(keypoints: Floats) -> Floats:
 
 
 @njit(cache=True)
-def _fit(here: Floats, there: Floats, weights: Floats, chosen: Bools, affine: Floats) -> bool:
+def _fit(here: Floats, there: Floats, weights: Floats, chosen: Bools, affine: Matrix) -> bool:
     """Least squares on places and on arrows, which keep one or two matches enough. False if implausible."""
     total = x0 = y0 = u0 = v0 = 0.0
     for n in range(len(chosen)):
@@ -113,7 +115,7 @@ def _choose(
     here: Floats,
     there: Floats,
     weights: Floats,
-    affine: Floats,
+    affine: Matrix,
     tolerance: float,
     drift: float,
     seed: int,

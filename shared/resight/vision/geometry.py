@@ -1,11 +1,13 @@
 """Homographies and the convex outlines that they move."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Matrix = NDArray[np.float64]  # (3, 3)
-Shape = NDArray[np.float64]  # (k, 2) points, or the corners of a convex outline in order
+Matrix = NDArray[np.floating[Any]]  # (3, 3)
+Shape = NDArray[np.floating[Any]]  # (k, 2) points, or the corners of a convex outline in order
 
 
 def scaling(across: float, down: float, x: float = 0, y: float = 0) -> Matrix:

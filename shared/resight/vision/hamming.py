@@ -28,7 +28,7 @@ def close_pairs(queries: Ints, codes: Ints, spans: Ints, threshold: int, most: i
         for code in range(spans[span, 1], spans[span, 2]):
             distance = 0
             for word in range(codes.shape[1]):
-                distance += _ones(queries[query, word] ^ codes[code, word])
+                distance += _ones(queries[query, word] ^ codes[code, word])  # type: ignore[call-arg]
             if distance <= threshold and found < full:
                 pairs[found, 0], pairs[found, 1], pairs[found, 2] = query, code, distance
                 found += 1

@@ -1,6 +1,6 @@
 """Whether two aligned pictures agree all over the part that they share, or only where features matched.
 
-Both are warped onto one small canvas, which is cut into cells. A cell agrees if the gradients in it correlate.
+Both are warped onto one small canvas, cut into cells. A cell agrees if the gradients in it correlate.
 """
 
 import math
@@ -21,6 +21,7 @@ FINEST = 448
 FLAT = 1.5  # a gradient, in grey levels a pixel, below which a cell mostly shows noise
 BOLD = 4.0  # and one that survives heavy compression
 AGREEING = (0.3, 0.7)  # correlations between which a cell goes from disagreeing to agreeing
+CONFLICTING = 0.6  # Other words on the same line correlate less, and a copy's bold detail more.
 TEXT_SAY = 0.03  # Text decides only where there is little else.
 RIM_SAY = 0.2  # Frames and captions keep to the rim. The centre has this plus 1.
 
@@ -35,6 +36,7 @@ class Agreement(NamedTuple):
     coarse: float  # the same of its layout
     with_text: float
     cells: float  # how many agree and show a corner: edges alone align by chance
+    edges: float  # how many agree and show anything
 
 
 class _Canvas(NamedTuple):
@@ -72,13 +74,14 @@ def agreement(ours: Layer, theirs: Layer, matrix: Matrix, outline: Shape) -> Agr
         _cells(_Canvas(*(_shrunk(part, *shape) for part in canvas)), COARSE_CELL),
     )
     cells = float(np.vdot(fine.agreeing, fine.cornered * fine.say))
-    return Agreement(fine.share(fine.say), coarse.share(coarse.say), fine.share(1), cells)
+    edges = float(np.vdot(fine.agreeing, fine.detail > BOLD**2))
+    return Agreement(fine.share(fine.say), coarse.share(coarse.say), fine.share(1), cells, edges)
 
 
 def conflict(ours: Layer, theirs: Layer, matrix: Matrix, outline: Shape) -> float:
     """The share of the overlap, text included, where one picture plainly shows what the other does not."""
     cells = _cells(_canvas(ours, theirs, matrix, outline, FINEST), CELL)
-    return float(np.mean((cells.correlation < AGREEING[0]) & (cells.detail > BOLD**2)))
+    return float(np.mean((cells.correlation < CONFLICTING) & (cells.detail > BOLD**2)))
 
 
 def _canvas(ours: Layer, theirs: Layer, matrix: Matrix, outline: Shape, side: int) -> _Canvas:
@@ -88,7 +91,7 @@ def _canvas(ours: Layer, theirs: Layer, matrix: Matrix, outline: Shape, side: in
     our_zoom, their_zoom = max(ours.grey.shape) * math.sqrt(our_area / area(outline)), max(theirs.grey.shape)
     zoom = min(our_zoom, their_zoom, side / math.sqrt(extent.prod()))  # pixels a unit
     size = np.maximum(np.rint(extent * zoom / CELL), 2).astype(int) * CELL
-    from_theirs = scaling(*size / extent, -0.5, -0.5) @ scaling(1, 1, *-corner)
+    from_theirs = scaling(size[0] / extent[0], size[1] / extent[1], -0.5, -0.5) @ scaling(1, 1, *-corner)
     from_ours, shape = from_theirs @ matrix, size[::-1].tolist()
 
     inside = np.zeros(shape, np.uint8)
@@ -125,7 +128,8 @@ def _cells(canvas: _Canvas, cell: int) -> _Cells:
     )
     ours = xx + yy
     cornered = 4 * (xx * yy - xy * xy) / (ours * ours + 1e-6)
-    return _Cells(shared / np.sqrt(ours * theirs + 1e-6), np.maximum(ours, theirs), cornered, say)
+    correlation = np.asarray(shared / np.sqrt(ours * theirs + 1e-6), np.float32)
+    return _Cells(correlation, np.maximum(ours, theirs), cornered, say)
 
 
 def _gradient(picture: Floats, inside: Floats) -> list[Floats]:

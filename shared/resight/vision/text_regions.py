@@ -12,7 +12,7 @@ from numba import njit
 from resight.vision.arrays import Bytes, Floats, Ints
 
 CELL = 8  # pixels a side of one value of the result
-# An edge is this share of the picture's steepest gradient. Lower finds faint text, but joins it to its ground.
+# An edge is this share of the picture's steepest gradient. Less finds faint text, but joins it to its ground.
 EDGE_SHARE = 0.3
 LETTER_GAP = 5  # pixels between edges that still belong to one word
 RULE_LENGTH = 41  # an upright edge this long is a border, which would join lines of text to a photo
@@ -58,7 +58,7 @@ def _stroked(grey: Bytes) -> Ints:
         & (axes.sum(axis=1) >= LEAST_AXIAL)
         & (axes.min(axis=1) >= LEAST_EACH_AXIS)
     )
-    return boxes[stroked]
+    return np.compress(stroked, boxes, axis=0)
 
 
 @njit(cache=True)

@@ -34,7 +34,7 @@ BLANK_MARGIN = 12  # grey levels that noise may spread an editor's fill over
 LEAST_MARGIN = 0.005  # of the area
 SAMPLES = 100  # along a picture's longest side
 
-WHOLE_COVERAGE = 0.95
+WHOLE = 0.95  # of an area, or of its detail
 WHOLE_AGREEMENT = 0.7
 DUPLICATE_COVERAGE = 0.85  # of each picture
 DUPLICATE_CONFLICT = 0.002  # A changed word is more.
@@ -51,7 +51,9 @@ class Verdict(NamedTuple):
 
 def judged(evidence: Evidence, likeness: float | None) -> Verdict:
     """`likeness` is the embeddings' cosine, if known. It changes only scores that would be too low."""
-    fine, coarse, with_text, cells = evidence.agreement
+    fine, coarse, with_text, cells, edges = evidence.agreement
+    if min(with_text, coarse, *evidence.coverages) >= WHOLE:
+        cells = max(cells, edges)  # Frame on frame, nothing aligns by chance. This is how flat logos match.
     amount = evidence.alignment.support + cells * fine / CELLS_A_FEATURE
     share, may_be_helped = max(min(fine, coarse), MOST * (coarse >= WHOLE_LAYOUT)), True
     if share < NEARLY_ALL and _must_be_alike_throughout(evidence):
@@ -69,7 +71,7 @@ def judged(evidence: Evidence, likeness: float | None) -> Verdict:
 
 
 def is_copy(evidence: Evidence) -> bool:
-    """Editors crop, turn and stretch. Perspective means a camera, unless a blank margin fills what it left."""
+    """Editors crop, turn and stretch. Perspective means a camera, unless it left a blank margin."""
     if evidence.agreement.fine < COPY_AGREEMENT and evidence.agreement.coarse < WHOLE_LAYOUT:
         return False
     return (
@@ -82,7 +84,7 @@ def is_copy(evidence: Evidence) -> bool:
 
 def is_whole(evidence: Evidence) -> bool:
     """A copy, or a clear sight of all of one picture in the other."""
-    is_clear = max(evidence.coverages) >= WHOLE_COVERAGE and evidence.agreement.fine >= WHOLE_AGREEMENT
+    is_clear = max(evidence.coverages) >= WHOLE and evidence.agreement.fine >= WHOLE_AGREEMENT
     return is_clear or is_copy(evidence)
 
 

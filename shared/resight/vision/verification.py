@@ -20,7 +20,8 @@ SIGN_DISTANCE = 40  # of 128: descriptors whose signs differ more are not compar
 RIVALS = 32  # matches kept for one feature: by then it is a pattern, and weighs next to nothing
 KERNEL_WIDTH = 0.25  # a match whose cosine is this far below 1 has a weight of 1 / e
 LEAST_WEIGHT = 0.02  # lighter matches only cost time
-FEW_FEATURES = 100  # A flat logo or an icon has fewer.
+GLIMPSE = (8, 8)
+SAME_GLIMPSE = 0.9  # the correlation at that size which makes a closer look worth its time
 SAME_SHAPE = 0.05  # how much two frames' proportions may differ
 GUESSES = 40  # matches that are tried as the alignment
 FEWEST_TO_REFINE = 8  # inliers: fewer cannot tell perspective from noise
@@ -117,10 +118,13 @@ def aligned(ours: Subject, theirs: Subject, mirror: bool) -> Alignment | None:
 
 
 def framed(ours: Subject, theirs: Subject) -> list[Alignment]:
-    """Frame on frame, where the two have one shape and one has too few features to align by."""
-    if min(len(ours.features.frames), len(theirs.features.frames)) > FEW_FEATURES:
-        return []
+    """Frame on frame, if the two look the same from afar. Flat logos have no features to align by."""
     if not np.allclose(ours.frame, theirs.frame, rtol=SAME_SHAPE):
+        return []
+    one, other = (
+        cv2.resize(subject.grey, GLIMPSE, interpolation=cv2.INTER_AREA) for subject in (ours, theirs)
+    )
+    if cv2.matchTemplate(one, other, cv2.TM_CCOEFF_NORMED).item() < SAME_GLIMPSE:
         return []
     return [Alignment(scaling(*np.divide(theirs.frame, ours.frame)), np.empty((0, 2)), np.empty((0, 2)), 0)]
 

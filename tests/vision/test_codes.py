@@ -1,0 +1,137 @@
+"""Binary codes, the vocabulary, and the bytes of postings."""
+
+import math
+
+import numpy as np
+import pytest
+import skimage.data
+from typer import BadParameter
+
+from resight.indexing.train import learn, train
+from resight.vision import postings
+from resight.vision.binarize import binarize
+from resight.vision.cross_index import Reader, look_up
+from resight.vision.hamming import as_words, close_pairs
+from resight.vision.sift import detect, mirrored
+from resight.vision.vectors import unit
+from resight.vision.vocabulary import CENTRES, root_sift, shipped
+
+
+@pytest.fixture(scope="module")
+def features():
+    return detect(skimage.data.gravel(), 1500)
+
+
+def literal_code(vector, bits, alpha):
+    """The paper's construction, bit by bit."""
+    string = []
+    for i in range(128):
+        differences = [vector[i] - vector[j] for j in range(128) if j != i]
+        pairs = [(1, 1) if d > alpha else (0, 0) if d < -alpha else (1, 0) for d in differences]
+        string += [pair[plane] for plane in (0, 1) for pair in pairs]
+    assert len(string) == 32_512
+    runs = np.reshape(string, (bits, -1))
+    return np.packbits(runs.sum(axis=1) > (1 - runs).sum(axis=1))
+
+
+@pytest.mark.parametrize("bits", [64, 128, 256])
+@pytest.mark.parametrize("alpha", [0, 0.02, 0.2, 1])
+def test_codes_equal_the_literal_construction(features, bits, alpha):
+    roots = root_sift(features.descriptors[:2])  # These have ties.
+    vectors = np.vstack([roots, shipped().whiten(roots), unit(np.ones((1, 128), np.float32))])
+    expected = [literal_code(vector, bits, np.float32(alpha)) for vector in vectors]
+    assert np.array_equal(binarize(vectors, bits, alpha), expected)
+
+
+@pytest.mark.parametrize("width", [8, 16, 32])
+def test_close_pairs_equal_plain_numpy(width):
+    queries, codes = np.random.default_rng(width).integers(0, 256, (2, 40, width), np.uint8)
+    distances = np.bitwise_count(queries[:, None] ^ codes).sum(axis=2)
+    threshold, spans = 4 * width - 3, np.array([(n, 5, 35) for n in range(40)])
+    expected = [[q, c, distances[q, c]] for q, c in np.argwhere(distances <= threshold) if 5 <= c < 35]
+    assert close_pairs(as_words(queries), as_words(codes), spans, threshold, 40).tolist() == expected
+    assert np.bincount(close_pairs(as_words(queries), as_words(codes), spans, threshold, 2)[:, 0]).max() == 2
+
+
+def test_words_are_the_nearest_of_the_whole_product(features):
+    vocabulary, roots = shipped(), root_sift(features.descriptors[:10])
+    for centred, words in zip(roots - vocabulary.mean, vocabulary.words(roots, 6), strict=True):
+        even = np.square(centred @ vocabulary.even_axes - vocabulary.even_centres).sum(axis=1)
+        odd = np.square([sign * centred @ vocabulary.odd_axes - vocabulary.odd_centres for sign in (1, -1)])
+        distances = (even[:, None] + odd.sum(axis=2).min(axis=0)).ravel()
+        assert distances[words] == pytest.approx(np.sort(distances)[:6], abs=1e-5)
+
+
+@pytest.mark.parametrize("trained", [False, True])
+def test_a_feature_and_its_mirror_image_share_a_word(features, trained):
+    vocabulary = learn(features) if trained else shipped()
+    words, reflected = (
+        vocabulary.words(root_sift(f.descriptors), 1) for f in (features, mirrored(features, 1))
+    )
+    assert np.mean(words == reflected) > 0.99
+    assert len(np.unique(words)) > 1000
+    assert 0 <= words.min() < words.max() < CENTRES**2 <= 2**20
+
+
+def test_training_on_too_little_says_so(tmp_path):
+    (tmp_path / "notes.txt").write_text("no picture")
+    with pytest.raises(BadParameter, match="more photos"):
+        train([tmp_path], tmp_path / "vocabulary")
+
+
+def test_keypoints_survive_packing():
+    keypoints = np.random.default_rng(0).uniform((0, 0, 0.001, 0), (1, 1, 1, math.tau), (2000, 4))
+    keypoints[0] = 1, 1, 1, math.tau
+    back = postings.unpack_keypoints(postings.pack_keypoints(keypoints.astype(np.float32)))
+    assert np.abs(back[:, :2] - keypoints[:, :2]).max() < 0.0005
+    assert np.abs(np.log(back[:, 2] / keypoints[:, 2])).max() < 0.06
+    assert np.cos(back[:, 3] - keypoints[:, 3]).min() > math.cos(0.05)
+
+
+def test_links_survive_packing():
+    random = np.random.default_rng(0)
+    lists, checks = postings.code_keys(random.integers(0, 256, (2000, 16), np.uint8))
+    words = random.integers(0, 2**20, 2000)
+    assert np.array_equal(postings.unpack_links(postings.pack_links(checks, words)), (checks, words))
+    assert lists.max() < 2**20
+    assert len(set(lists)) > 1950
+
+
+def reader_of(codes, words, budget=100):
+    """Both tables for images of one feature each."""
+    codes, words = np.array(codes, np.uint8), np.array(words)
+    code_lists, checks = postings.code_keys(codes)
+    tables = {
+        "visual": (words, np.pad(codes, ((0, 0), (0, postings.KEYPOINT_BYTES)))),
+        "code": (code_lists, postings.pack_links(checks, words)),
+    }
+
+    def sizes(table, lists):
+        return (tables[table][0] == lists[:, None]).sum(axis=1)
+
+    def read(table, lists):
+        _, slots = np.nonzero(tables[table][0] == lists[:, None])
+        return np.r_[0, np.cumsum(sizes(table, lists))], slots, tables[table][1][slots]
+
+    return Reader(sizes, read, budget)
+
+
+@pytest.mark.parametrize(("rounds", "reached"), [(0, [0]), (1, [0, 1]), (2, [0, 1, 2]), (5, [0, 1, 2])])
+def test_each_round_follows_the_other_key(rounds, reached):
+    query = [0] * 8
+    codes = [
+        [1, 0, 0, 0, 0, 0, 0, 0],  # under the query's visual word
+        [0, 0, 0, 0, 0, 0, 0, 1],  # under its code word
+        [1, 0, 0, 0, 0, 0, 0, 1],  # under the first match's code word
+        [1, 0, 0, 0, 0, 0, 0, 7],  # so is this, but it is too far from the query itself
+        [2, 0, 0, 0, 0, 0, 0, 0],  # near, but under no key that leads here
+    ]
+    reader = reader_of(codes, [10, 11, 12, 13, 14])
+    matches = look_up(np.array([[query]], np.uint8), np.array([[10]]), reader, 3, rounds)
+    assert sorted(matches.slots) == reached
+
+
+def test_a_budget_drops_the_longest_lists():
+    reader = reader_of([[0] * 8] * 6, [7, 7, 7, 8, 8, 9], budget=4)
+    matches = look_up(np.zeros((1, 1, 8), np.uint8), np.array([[7, 8, 9, 1]]), reader, 0, 0)
+    assert sorted(matches.slots) == [3, 4, 5]
