@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from resight.ranking.order import best
+from resight.ranking.order import best, rescored
 from resight.vision.vectors import decode, differences, dots, encode, unit
 
 quick = settings(max_examples=30, deadline=None, derandomize=True)
@@ -39,3 +39,13 @@ def test_every_page_is_a_slice_of_one_order_despite_ties(seed, count, wanted):
     scores, allowed = np.float32(random.integers(0, 4, count)), random.random(count) < 0.7
     expected = sorted(np.flatnonzero(allowed), key=lambda slot: (-scores[slot], slot))
     assert best(scores, allowed, wanted).tolist() == expected[:wanted]
+
+
+@quick
+@given(seeds, st.integers(1, 29))
+def test_rescored_leaders_stay_ahead_and_the_rest_keep_their_order(seed, count):
+    random, allowed = np.random.default_rng(seed), np.ones(30, bool)
+    rough, close = random.random(30, np.float32), random.random(count, np.float32) - 0.1
+    before = best(rough, allowed, 30)
+    after = best(rescored(rough, before[:count].tolist(), close), allowed, 30)
+    assert after[count:].tolist() == before[count:].tolist()

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from resight.ranking.interface import Gallery
-from resight.ranking.order import best
+from resight.ranking.kinship import kin_scores
+from resight.ranking.order import best, rescored
 from resight.vision.arrays import Descriptors, Floats
 from resight.vision.calibration import calibration
 from resight.vision.contours import coarse, likeness
@@ -19,12 +20,10 @@ from resight.vision.vectors import decode, dots, unit
 SHORTLIST = 48  # images that are compared closely, at one object read each
 KIND_SHARE = 0.55  # of the embedding, against coarse contours, in choosing them
 
-# Against the layout's weight of 1. More embedding or neighbours favour the kind; more contours, the very one.
-EMBEDDING_WEIGHT = 0.4
+# Against the layout's weight of 1. More embedding or kin favours the kind; more contours, the very one.
+EMBEDDING_WEIGHTS = {"dinov2-small": 0.4, "siglip2-base": 1.6}
 CONTOUR_WEIGHT = 3.0
-NEIGHBOUR_WEIGHT = 1.5
-KINSHIP = 0.4  # the cosine at which another photo's evidence counts like a photo's own
-KINSHIP_WIDTH = 0.1  # a cosine this much higher counts e times as much
+KIN_WEIGHT = 1.0
 
 
 def fused_scores(drawing: Descriptors, gallery: Gallery) -> Floats:
@@ -35,9 +34,7 @@ def fused_scores(drawing: Descriptors, gallery: Gallery) -> Floats:
     if not found:
         return rough
     close = _close(drawing, list(found.values()), gallery.settings.model)
-    scores = np.asarray(rough * close.min(), np.float32)
-    scores[list(found)] = close
-    return scores
+    return rescored(rough, list(found), close)
 
 
 def _rough(drawing: Descriptors, gallery: Gallery) -> Floats:
@@ -58,18 +55,8 @@ def _close(drawing: Descriptors, photos: list[Descriptors], model: str) -> Float
     shapes = likeness(drawing["drawn_contours"], stacked("contours"))
     if model == "none":
         return shapes
-    embeddings = unit(stacked("embedding") - calibration(model).photo)
+    embeddings, weight = unit(stacked("embedding") - calibration(model).photo), EMBEDDING_WEIGHTS[model]
     meanings = decode(stacked("layout")) @ drawing["drawn_layout"]
-    meanings += EMBEDDING_WEIGHT * embeddings @ drawing["drawn_embedding"]
-    total = CONTOUR_WEIGHT * shapes + meanings + NEIGHBOUR_WEIGHT * _neighbours(embeddings) @ meanings
-    return np.asarray(
-        total / (CONTOUR_WEIGHT + (1 + EMBEDDING_WEIGHT) * (1 + NEIGHBOUR_WEIGHT)), np.float32
-    ).clip(0)
-
-
-def _neighbours(embeddings: Floats) -> Floats:
-    """(n, n) rows that sum to 1. Photos of one kind pool their evidence; a lone photo keeps its own."""
-    cosines = embeddings @ embeddings.T
-    np.fill_diagonal(cosines, KINSHIP)
-    weights = np.exp(cosines / KINSHIP_WIDTH)
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
+    meanings += weight * (embeddings @ drawing["drawn_embedding"])
+    total = CONTOUR_WEIGHT * shapes + meanings + KIN_WEIGHT * kin_scores(embeddings, meanings)
+    return np.asarray(total / (CONTOUR_WEIGHT + (1 + weight) * (1 + KIN_WEIGHT)), np.float32)

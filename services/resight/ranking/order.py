@@ -5,6 +5,8 @@ import numpy as np
 from resight.ranking.interface import Gallery, Query, Ranked, Ranking
 from resight.vision.arrays import Bools, Floats, Ints
 
+LEAST_SCORE = 1e-3  # of a leader: at zero, the rest would lose their order
+
 
 def best(scores: Floats, allowed: Bools, count: int) -> Ints:
     """The allowed slots with the `count` highest scores, best first. Ties go to the lower slot."""
@@ -13,6 +15,14 @@ def best(scores: Floats, allowed: Bools, count: int) -> Ints:
         theirs = scores[slots]
         slots = slots[theirs >= np.partition(theirs, -count)[-count]]
     return slots[np.argsort(-scores[slots], kind="stable")[:count]]
+
+
+def rescored(rough: Floats, leaders: list[int], close: Floats) -> Floats:
+    """The best slots by `rough` get their `close` scores, and the rest shrink until they lie below those."""
+    close = close.clip(LEAST_SCORE)
+    scores = np.asarray(rough * (close.min() / max(rough[leaders].min(), close.min())), np.float32)
+    scores[leaders] = close
+    return scores
 
 
 def ranking(scores: Floats, query: Query, gallery: Gallery) -> Ranking:

@@ -3,19 +3,31 @@
 import numpy as np
 
 from resight.ranking.interface import Gallery, Query, Ranking
-from resight.ranking.order import ranking
+from resight.ranking.kinship import kin_scores
+from resight.ranking.order import best, ranking, rescored
 from resight.ranking.shortlist import word_shortlist
 from resight.vision.arrays import Descriptors
 from resight.vision.topology import Corners, agreement, corners
-from resight.vision.vectors import dots
+from resight.vision.vectors import decode, dots, unit
 
+LEADERS = 100  # images that are scored again, from memory
+EXPANSION = 3  # best hits that are added to the query: more drift from it
 SHORTLIST = 60  # images that `topology` reads: more find look-alikes that share fewer words
 EVEN_MATCHES = 20  # this many matches score halfway
 
 
 def by_embedding(query: Query, gallery: Gallery) -> Ranking:
+    """By cosine. The less a leading picture is like the query, the more it is judged by its company."""
     look = "palette" if gallery.settings.model == "none" else "embedding"
-    return ranking(dots(gallery.rows(look), query.descriptors[look]), query, gallery)
+    rows = gallery.rows(look)
+    cosines = dots(rows, query.descriptors[look])
+    leaders = best(cosines, gallery.allowed & (cosines > 0), LEADERS).tolist()
+    if not leaders:
+        return ranking(cosines, query, gallery)
+    own, embeddings = cosines[leaders], decode(rows[leaders])
+    expanded = embeddings @ unit(query.descriptors[look] + own[:EXPANSION] @ embeddings[:EXPANSION])
+    close = own * own + (1 - own) * kin_scores(embeddings, expanded)
+    return ranking(rescored(cosines, leaders, np.asarray(close, np.float32)), query, gallery)
 
 
 def by_text(query: Query, gallery: Gallery) -> Ranking:
