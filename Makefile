@@ -1,6 +1,7 @@
 # make run [PHOTOS=folder]   set up, then serve until Ctrl-C
 # make test                  set up, then run every test
 # make lint                  style, types and import rules
+# make bench SUITES=folder   time Resight beside COLMAP
 # make lock                  renew requirements.lock after a change of dependencies
 
 PYTHON ?= python3
@@ -12,7 +13,7 @@ LOCKED := --require-hashes --constraints requirements.lock --requirements pyproj
 override PHOTOS := $(value PHOTOS)
 export PHOTOS
 
-.PHONY: run test lint lock
+.PHONY: run test lint bench lock
 
 # Make passes SIGTERM on to a recipe, but on SIGINT it only deletes the recipe's target.
 # So the service runs as a file's recipe, and is stopped when that file, or make itself, is gone.
@@ -37,8 +38,12 @@ lint: $(VENV)/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+bench: $(VENV)/installed-dev
+	$(INSTALL) $(LOCKED) --group bench
+	$(BIN)/python -m benchmarks.side_by_side "$(or $(SUITES),$(error Name the suites' folder: make bench SUITES=folder))"
+
 lock: | $(BIN)/uv
-	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
+	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --group dev --group bench --universal --python-version 3.11 \
 		--generate-hashes --no-header --no-annotate --output-file requirements.lock
 
 $(BIN)/uv:

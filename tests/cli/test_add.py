@@ -74,6 +74,18 @@ def test_metadata_follows_moved_files(resight, collection, photos):
     assert stored(collection, renamed) == expected
 
 
+def test_a_copy_of_a_file_on_an_unmounted_disk_is_no_move(resight, collection, photos, monkeypatch):
+    disk, mounted = photos / "disk", os.path.ismount
+    write(disk / "1.jpg", blots(1))
+    with monkeypatch.context() as patch:
+        patch.setattr(os.path, "ismount", lambda path: path == disk or mounted(path))
+        resight("add", disk)
+    shutil.rmtree(disk)
+    write(photos / "copy.jpg", blots(1))
+    assert counts(resight("add", photos, "--sync", "--json")) == {"added": 1}
+    assert set(stored(collection, photos)) == {"disk/1.jpg", "copy.jpg"}
+
+
 def test_a_move_that_was_interrupted_is_finished(resight, collection, photos):
     collection.add([write(photos / "new.jpg", blots(1)), Upload(blots(1), str(photos / "old.jpg"))])
     resight("add", photos)

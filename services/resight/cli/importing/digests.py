@@ -1,11 +1,11 @@
-"""Files' SHA-256, remembered until a file changes, so that a second import reads only what is new."""
+"""What earlier imports learned: files' SHA-256, so that only new ones are read, and their disks."""
 
 import os
 import sqlite3
 import time
 from pathlib import Path
 
-from resight.cli.files import sha256
+from resight.cli.files import is_gone, sha256
 from resight.home import cache_folder
 
 # Some file systems keep times this coarsely: a younger file could change again with no change of its times.
@@ -19,16 +19,25 @@ class Digests:
         self._database = sqlite3.connect(folder / "digests.sqlite", timeout=60, isolation_level=None)
         self._database.executescript(
             "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
-            "CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT, sha256 TEXT)"
+            "CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT, sha256 TEXT);"
+            "CREATE TABLE IF NOT EXISTS mounts (path BLOB PRIMARY KEY)"
         )
+        mounts = (Path(os.fsdecode(path)) for (path,) in self._database.execute("SELECT path FROM mounts"))
+        self._unmounted = [mount for mount in mounts if not os.path.ismount(mount)]
+        self._folders: set[Path] = set()
 
     def close(self) -> None:
         self._database.close()
+
+    def is_gone(self, path: Path) -> bool:
+        """A file on a disk that is not mounted has been neither moved nor deleted."""
+        return not any(map(path.is_relative_to, self._unmounted)) and is_gone(path)
 
     def of(self, path: Path) -> str | None:
         """None if the file cannot be read."""
         try:
             status = path.stat()
+            self._note_disk(path.parent)
             key = (
                 os.fsencode(path),
                 f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}",
@@ -42,3 +51,14 @@ class Digests:
         if settled:
             self._database.execute("REPLACE INTO files VALUES (?, ?, ?)", (*key, digest))
         return digest
+
+    def _note_disk(self, folder: Path) -> None:
+        if folder in self._folders:
+            return
+        self._folders.add(folder)
+        if os.path.ismount(folder):
+            self._database.execute("INSERT OR IGNORE INTO mounts VALUES (?)", (os.fsencode(folder),))
+            return
+        if folder in self._unmounted:  # It holds pictures, so it is a plain folder now.
+            self._database.execute("DELETE FROM mounts WHERE path=?", (os.fsencode(folder),))
+        self._note_disk(folder.parent)

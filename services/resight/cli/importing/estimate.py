@@ -48,9 +48,7 @@ class Estimate:
                 "it keeps a reduced picture instead of a copy of each file."
             )
         if self.settings.model != "none":
-            lines.append(
-                "--model none is quicker and finds the same copies, but fewer look-alikes and sketches."
-            )
+            lines.append("--model none is quicker, but finds fewer faint matches, look-alikes and sketches.")
         if self.settings.model != "siglip2-base":
             lines.append("--model siglip2-base is slower, and also searches by words.")
         return lines

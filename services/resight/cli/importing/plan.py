@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from resight.cli.files import is_gone
 from resight.cli.importing.scan import Scan
 from resight.client.paths import id_path, path_id
 from resight.contract.errors import ResightError
@@ -34,6 +33,7 @@ def plan(
     records: Iterable[Image],
     given: Mapping[Path, Metadata],
     digest: Callable[[Path], str | None],
+    is_gone: Callable[[Path], bool],
 ) -> Plan:
     """`given` is laid over the stored metadata, which follows a file's content when it is moved."""
     stored = {path: record for record in records if (path := id_path(record.id))}
@@ -42,7 +42,7 @@ def plan(
         for path, size in found.sizes.items()
         if path in stored and stored[path].bytes == size and stored[path].sha256 == digest(path)
     }
-    left = _Left(found, {path: record for path, record in stored.items() if path not in same})
+    left = _Left(found, {path: record for path, record in stored.items() if path not in same}, is_gone)
     result = Plan()
 
     changed = [path for path in found.sizes if path not in same]
@@ -75,7 +75,8 @@ def plan(
 class _Left:
     """Records that no scanned file confirms. Their content may have moved to another path."""
 
-    def __init__(self, found: Scan, records: dict[Path, Image]) -> None:
+    def __init__(self, found: Scan, records: dict[Path, Image], is_gone: Callable[[Path], bool]) -> None:
+        self._is_gone = is_gone
         self.records = records
         self.sizes = {record.bytes for record in records.values()}
         self._scanned = found.sizes
@@ -86,7 +87,7 @@ class _Left:
     def take(self, sha256: str | None, name: str) -> Path | None:
         """A path that this content has left; of several, one with the same file name."""
         paths = sorted(self._by_content[sha256], key=lambda path: path.name != name)
-        origin = next((path for path in paths if path in self._scanned or is_gone(path)), None)
+        origin = next((path for path in paths if path in self._scanned or self._is_gone(path)), None)
         if origin:
             self._remove(origin)
         return origin
@@ -97,7 +98,7 @@ class _Left:
         twins = [
             path
             for path in self._by_content[record.sha256]
-            if kept | self.records[path].metadata | fields == kept and is_gone(path)
+            if kept | self.records[path].metadata | fields == kept and self._is_gone(path)
         ]
         return [self._remove(path).id for path in twins]
 

@@ -98,7 +98,7 @@ class Import:
                 update(checked := checked + 1)
                 return digests.of(path)
 
-            work = plan(found, records, given, digest)
+            work = plan(found, records, given, digest, digests.is_gone)
         if self.sync:
             refuse_unmounted(found, work)
         return work
