@@ -10,7 +10,7 @@ from resight.vision.sift import Features
 from resight.vision.vocabulary import root_sift, shipped
 
 # A plain count has no weights to quieten distant codes, so it wants a low threshold.
-PLAIN_COUNT = Effort(features=1200, probes=3, rounds=2, threshold=0.14)
+PLAIN_COUNT = Effort(features=1200, probes=3, rounds=2, threshold=0.094)
 
 
 def cross_index(query: Query, gallery: Gallery) -> Ranking:

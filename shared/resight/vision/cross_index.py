@@ -78,7 +78,7 @@ def _linked(features: Ints, codes: Bytes, reader: Reader) -> Ints:
     askers, entries = entries_of(spans)
     their_checks, words = unpack_links(bodies[entries].reshape(-1, 4))
     same = their_checks == checks[askers]
-    return np.asarray(features[askers[same]], np.int64) << WORD_BITS | np.compress(same, words)
+    return np.asarray(features[askers[same]].astype(np.int64) << WORD_BITS | words[same], np.int64)
 
 
 def entries_of(spans: Ints) -> tuple[Ints, Ints]:

@@ -49,6 +49,7 @@ class _Canvas(NamedTuple):
 class _Cells(NamedTuple):
     correlation: Floats
     detail: Floats  # the greater of the two mean squared gradients
+    shared_detail: Floats  # the lesser
     cornered: Floats  # 0 for a straight edge, 1 for gradients in all directions
     say: Floats
 
@@ -81,7 +82,9 @@ def agreement(ours: Layer, theirs: Layer, matrix: Matrix, outline: Shape) -> Agr
 def conflict(ours: Layer, theirs: Layer, matrix: Matrix, outline: Shape) -> float:
     """The share of the overlap, text included, where one picture plainly shows what the other does not."""
     cells = _cells(_canvas(ours, theirs, matrix, outline, FINEST), CELL)
-    return float(np.mean((cells.correlation < CONFLICTING) & (cells.detail > BOLD**2)))
+    added = (cells.correlation < AGREEING[0]) & (cells.detail > BOLD**2)
+    changed = (cells.correlation < CONFLICTING) & (cells.shared_detail > BOLD**2)
+    return float(np.mean(added | changed))
 
 
 def _canvas(ours: Layer, theirs: Layer, matrix: Matrix, outline: Shape, side: int) -> _Canvas:
@@ -129,7 +132,7 @@ def _cells(canvas: _Canvas, cell: int) -> _Cells:
     ours = xx + yy
     cornered = 4 * (xx * yy - xy * xy) / (ours * ours + 1e-6)
     correlation = np.asarray(shared / np.sqrt(ours * theirs + 1e-6), np.float32)
-    return _Cells(correlation, np.maximum(ours, theirs), cornered, say)
+    return _Cells(correlation, np.maximum(ours, theirs), np.minimum(ours, theirs), cornered, say)
 
 
 def _gradient(picture: Floats, inside: Floats) -> list[Floats]:

@@ -24,6 +24,7 @@ LIKENESS = (0.4, 0.85)
 MOST = 0.55
 WHOLE_LAYOUT = 0.97
 NEARLY_ALL = 0.9  # and this share, for the embeddings to be heard
+MOST_OF_A_PAGE = 0.85  # One page may hold different photos, and not all of its text is detected.
 PASTED = 0.0016  # the misfit of matches to a plain map, up to which no second photograph was taken
 BLANK_RIM = 24  # grey levels that the rim of a catalogue shot or a drawing spreads over
 MOSTLY_TEXT = 0.25  # of a picture's area
@@ -57,8 +58,9 @@ def judged(evidence: Evidence, likeness: float | None) -> Verdict:
     amount = evidence.alignment.support + cells * fine / CELLS_A_FEATURE
     share, may_be_helped = max(min(fine, coarse), MOST * (coarse >= WHOLE_LAYOUT)), True
     if share < NEARLY_ALL and _must_be_alike_throughout(evidence):
-        if share < MOST:
-            return Verdict(CUT_OFF * min(amount / ENOUGH_ALONE, 1) * share / MOST, False)
+        is_template = _is_page(evidence.ours) and _is_page(evidence.theirs) and _is_pasted(evidence.alignment)
+        if share < (least := MOST_OF_A_PAGE if is_template else MOST):
+            return Verdict(CUT_OFF * min(amount / ENOUGH_ALONE, 1) * share / least, False)
         may_be_helped = False
     strength = amount * _ramp(max(share, min(with_text, coarse)), AGREEMENT) / ENOUGH_ALONE
     if strength >= 1:
@@ -115,13 +117,18 @@ def _must_be_alike_throughout(evidence: Evidence) -> bool:
 def _is_pasted(alignment: Alignment) -> bool:
     """Whether the matches, or the map that smooths away their noise, show no perspective."""
     ours = alignment.ours
-    return any(plain_misfit(ours, end) < PASTED for end in (alignment.theirs, moved(ours, alignment.matrix)))
+    raw, smoothed = (plain_misfit(ours, end) for end in (alignment.theirs, moved(ours, alignment.matrix)))
+    return raw < PASTED or (raw < 2 * PASTED and smoothed < PASTED)
+
+
+def _is_page(subject: Subject) -> bool:
+    return bool(subject.layer.text.mean() >= MOSTLY_TEXT)
 
 
 def _is_generic(subject: Subject) -> bool:
-    grey, text = subject.layer
+    grey = subject.grey
     rim = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
-    return bool(text.mean() >= MOSTLY_TEXT) or _spread(rim) <= BLANK_RIM
+    return _is_page(subject) or _spread(rim) <= BLANK_RIM
 
 
 def _is_padded(grey: Bytes, outline: Shape) -> bool:

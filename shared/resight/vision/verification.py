@@ -25,8 +25,10 @@ SAME_GLIMPSE = 0.9  # the correlation at that size which makes a closer look wor
 SAME_SHAPE = 0.05  # how much two frames' proportions may differ
 GUESSES = 40  # matches that are tried as the alignment
 FEWEST_TO_REFINE = 8  # inliers: fewer cannot tell perspective from noise
+DISTINCT = 0.15  # the weight from which other matches join in refining: repeats would outvote the rest
 PRECISION = 0.006  # how near a refined map brings a match, as a share of the smaller picture
-LOOSE = 0.12  # and how near the first map must bring it, for it to be considered
+EXACT = 0.15  # of that: a similarity that brings most matches this near is the true map
+LOOSE = 0.12  # how near the first map must bring a match, for it to be considered
 LEAST_OVERLAP = 1e-4  # in square units: a few pixels
 PERSPECTIVE_GAIN = 1.1  # A homography must explain this many times an affine map's matches.
 
@@ -113,7 +115,8 @@ def aligned(ours: Subject, theirs: Subject, mirror: bool) -> Alignment | None:
     here, there = start[:, :2].astype(np.float64), end[:, :2].astype(np.float64)
     matrix, flip = np.vstack([maps[0], (0, 0, 1)]), scaling(-1 if mirror else 1, 1)
     if inliers.sum() >= FEWEST_TO_REFINE:
-        matrix = _refined(matrix, here, there)
+        trusted = inliers | (weights >= DISTINCT)
+        matrix = _refined(matrix, here[trusted], there[trusted])
     return Alignment(matrix @ flip, moved(here[inliers], flip), there[inliers], float(supports[0]))
 
 
@@ -162,11 +165,14 @@ def _matches(ours: Described, theirs: Described) -> tuple[Floats, Floats, Floats
 
 
 def _refined(rough: Matrix, start: Shape, end: Shape) -> Matrix:
-    """A precise affine map near the rough one, or a homography if that explains clearly more."""
+    """The simplest precise map near the rough one: a similarity, an affine map or a homography."""
     extent = min(1, math.sqrt(np.linalg.det(rough)))
     near = np.linalg.norm(moved(start, rough) - end, axis=1) < LOOSE * extent
     zoom = 1 / (PRECISION * extent)  # OpenCV's estimators expect coordinates on the scale of pixels.
     start, end = start[near] * zoom, end[near] * zoom
+    similarity, _ = cv2.estimateAffinePartial2D(start, end, ransacReprojThreshold=1, maxIters=50)
+    if similarity is not None and misfit(start, end, matrix := np.vstack([similarity, (0, 0, 1)])) < EXACT:
+        return _unzoomed(matrix, zoom)
     affine, flat = cv2.estimateAffine2D(start, end, ransacReprojThreshold=1, maxIters=200)
     if affine is None:
         return rough
@@ -175,7 +181,7 @@ def _refined(rough: Matrix, start: Shape, end: Shape) -> Matrix:
         homography, bent = cv2.findHomography(start, end, cv2.USAC_FAST, 1, maxIters=300)
         if homography is not None and bent.sum() > PERSPECTIVE_GAIN * flat.sum() + 2:
             matrix = homography * np.sign(homography[2] @ (*start.mean(axis=0), 1))
-    matrix = scaling(1 / zoom, 1 / zoom) @ matrix @ scaling(zoom, zoom)
+    matrix = _unzoomed(matrix, zoom)
     # Matches along one line, or many on one feature, can be fitted by a map that collapses the picture.
     around = (
         start.mean(axis=0) / zoom
@@ -183,3 +189,7 @@ def _refined(rough: Matrix, start: Shape, end: Shape) -> Matrix:
     )
     is_sound = np.linalg.det(matrix) > 0 and misfit(around, moved(around, rough), matrix) < LOOSE * extent
     return matrix if is_sound else rough
+
+
+def _unzoomed(matrix: Matrix, zoom: float) -> Matrix:
+    return np.asarray(scaling(1 / zoom, 1 / zoom) @ matrix @ scaling(zoom, zoom), np.float64)
