@@ -73,6 +73,8 @@ def calibrate(
     out: Annotated[Path, typer.Option(help="The safetensors file to write.")],
 ) -> None:
     """Learn what a model says of photos and of drawings in general, from some hundreds of each."""
+    if model == "none":
+        raise typer.BadParameter("Name a model: `none` has nothing to calibrate.")
     files, records = sorted(photos.iterdir()), drawings.read_text().splitlines()
     seen = [
         embed_photo(model, decode(file.read_bytes(), 512, Limits().max_image_pixels).pixels)
