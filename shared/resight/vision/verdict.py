@@ -12,6 +12,7 @@ from resight.vision.verification import Alignment, Evidence, Subject
 
 CUT_OFF = 0.5  # the score of the weakest match
 CELLS_A_FEATURE = 4  # cells, in an overlap that agrees throughout, that say as much as one perfect feature
+MOST_GAIN = 2.5  # by which cells multiply the features' support unless the layout agrees: any two grids align
 
 # Features and pixels decide alone at this much evidence, discounted by how little of the overlap agrees.
 ENOUGH_ALONE = 5.0
@@ -56,6 +57,8 @@ def judged(evidence: Evidence, likeness: float | None) -> Verdict:
     if min(with_text, coarse, *evidence.coverages) >= WHOLE:
         cells = max(cells, edges)  # Frame on frame, nothing aligns by chance. This is how flat logos match.
     amount = evidence.alignment.support + cells * fine / CELLS_A_FEATURE
+    if coarse < NEARLY_ALL:
+        amount = min(amount, evidence.alignment.support * MOST_GAIN)
     share, may_be_helped = max(min(fine, coarse), MOST * (coarse >= WHOLE_LAYOUT)), True
     if share < NEARLY_ALL and _must_be_alike_throughout(evidence):
         is_template = _is_page(evidence.ours) and _is_page(evidence.theirs) and _is_pasted(evidence.alignment)
