@@ -127,6 +127,6 @@ def test_the_services_run_and_workers_join_and_leave_under_load(services, tmp_pa
         processes = subprocess.run(["ps", "-eww", "-o", "args"], capture_output=True, text=True).stdout
         logs = {log.stem: log.read_text() for log in tmp_path.glob("*.log")}
         assert not any(secret in text for text in (processes, *logs.values()) for secret in SECRETS.values())
-        events = [json.loads(line) for line in logs["indexing"].splitlines() if line.startswith("{")]
+        events = [json.loads(line) for line in "".join(logs.values()).splitlines() if line.startswith("{")]
         assert jobs[0].id in {event.get("job") for event in events}
-        assert not [event for event in events if event.get("attempt", 1) > 1]
+        assert not [event for event in events if event.get("attempt", 1) > 1 or "exception" in event]

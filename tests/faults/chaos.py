@@ -7,12 +7,14 @@ import argparse
 import itertools
 import json
 import random
+import shutil
 import statistics
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from tempfile import TemporaryDirectory
+from functools import partial
+from tempfile import mkdtemp
 from threading import Event
 
 import httpx
@@ -154,14 +156,14 @@ def main():
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    with TemporaryDirectory() as home:
-        stack = Instance(home, "--no-model", "--extraction", "1")
-        try:
-            counts, recoveries = run(
-                stack.start(), options.seed, options.kills, say=lambda line: print(line, flush=True)
-            )
-        finally:
-            stack.stop()
+    home = mkdtemp(prefix="resight-chaos-")
+    print(f"Data and logs are in {home}, and stay there if anything goes wrong.")
+    stack = Instance(home, "--no-model", "--extraction", "1")
+    try:
+        counts, recoveries = run(stack.start(), options.seed, options.kills, say=partial(print, flush=True))
+    finally:
+        stack.stop()
+    shutil.rmtree(home)
     print("Nothing was lost, revived, doubled or left hanging:", dict(counts))
     for victim, seconds in sorted(recoveries.items()):
         usual, worst = statistics.median(seconds), max(seconds)

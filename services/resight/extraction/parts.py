@@ -41,7 +41,7 @@ def describe(
             case "topology":
                 found |= describe_topology(picture, found)
             case "embedding":
-                found |= describe_embedding(picture, settings)
+                found |= describe_embedding(picture, settings, query=method is not None)
             case "shape":
                 found |= describe_shape(picture, settings)
             case "drawing":

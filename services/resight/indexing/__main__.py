@@ -3,9 +3,15 @@
 from resight.indexing import compaction, rebuild, upkeep, writes
 from resight.jobs import steps
 from resight.jobs.worker import Worker
-from resight.vision.practice import use_one_thread
+from resight.vision.practice import practice_codes, use_one_thread
 
-worker = Worker("indexing", use_one_thread)
+
+def warm_up() -> None:
+    use_one_thread()
+    practice_codes()
+
+
+worker = Worker("indexing", warm_up)
 worker.handle(steps.Commit, writes.commit)
 worker.handle(steps.Edit, writes.edit)
 worker.handle(steps.CloseWrite, writes.close_write)

@@ -3,9 +3,9 @@
 from resight.jobs import steps
 from resight.jobs.worker import Worker
 from resight.ranking import duplicates, searches
-from resight.vision.practice import use_one_thread
+from resight.ranking.practice import warm_up
 
-worker = Worker("ranking", use_one_thread)
+worker = Worker("ranking", warm_up)
 worker.handle(steps.Rank, searches.rank)
 worker.handle(steps.Compare, searches.compare_pair)
 worker.handle(steps.FindCopies, duplicates.find_copies)

@@ -115,7 +115,10 @@ class Worker:
             return _failed(refusal)
 
     def _start_process(self, **_: object) -> None:
-        self._warm_up()
+        try:
+            self._warm_up()
+        except Exception:
+            log.exception("warm-up failed")  # the steps that meet the same fault will say so
         Thread(target=self._pulse, daemon=True).start()
 
     def _pulse(self) -> None:

@@ -4,7 +4,11 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from resight.contract.collections import CollectionSettings
+from resight.vision.arrays import Bytes
 from resight.vision.picture import Picture, resized
+from resight.vision.postings import binary_codes
+from resight.vision.vocabulary import root_sift
 
 
 def use_one_thread() -> None:
@@ -17,3 +21,8 @@ def practice_picture() -> Picture:
     """Blotches with enough detail to take every path that a photo does."""
     pixels = resized(np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8), 320)
     return Picture(pixels, (320, 240), (0, 0, 320, 240))
+
+
+def practice_codes() -> Bytes:
+    """Loads the vocabulary and the binarizer on the way."""
+    return binary_codes(root_sift(np.arange(128, dtype=np.uint8)[None]), CollectionSettings())

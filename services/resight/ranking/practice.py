@@ -1,0 +1,30 @@
+"""Compiles and loads now what the first search would otherwise wait for."""
+
+import numpy as np
+
+from resight.contract.collections import CollectionSettings
+from resight.ranking.gallery import allowed_entries
+from resight.ranking.match import compare
+from resight.vision.contours import BINS, CELLS, likeness
+from resight.vision.decode import encode_jpeg
+from resight.vision.practice import practice_codes, practice_picture, use_one_thread
+from resight.vision.vectors import dots, encode
+
+
+def warm_up() -> None:
+    use_one_thread()
+    random, picture = np.random.default_rng(0), practice_picture()
+    described = {
+        "box": np.array(picture.box),
+        "keypoints": random.uniform(0.05, 0.7, (50, 4)).astype(np.float32),
+        "sift": random.integers(0, 256, (50, 128), np.uint8),
+        "text_regions": np.zeros((30, 40), np.uint8),
+        "thumbnail": np.frombuffer(encode_jpeg(picture.grey, 80), np.uint8),
+    }
+    compare(described, described, CollectionSettings(model="none"))
+    entries = np.frombuffer(practice_codes().tobytes(), np.uint8).reshape(1, -1)  # read-only, as Redis's are
+    allowed_entries(entries, np.ones((1, 1), np.int64), np.ones(1, np.bool_))
+    vectors = random.random((2, 8), np.float32)
+    dots(encode(vectors), vectors[0])
+    shapes = random.integers(0, 256, (2, CELLS, CELLS, BINS), np.uint8)
+    likeness(shapes[0], shapes)
