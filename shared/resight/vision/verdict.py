@@ -60,8 +60,11 @@ def judged(evidence: Evidence, likeness: float | None) -> Verdict:
     if coarse < NEARLY_ALL:
         amount = min(amount, evidence.alignment.support * MOST_GAIN)
     share, may_be_helped = max(min(fine, coarse), MOST * (coarse >= WHOLE_LAYOUT)), True
+    are_pages = _is_page(evidence.ours) and _is_page(evidence.theirs)
+    if are_pages:  # To cells and to embeddings, all small print looks the same.
+        amount, may_be_helped = evidence.alignment.support, False
     if share < NEARLY_ALL and _must_be_alike_throughout(evidence):
-        is_template = _is_page(evidence.ours) and _is_page(evidence.theirs) and _is_pasted(evidence.alignment)
+        is_template = are_pages and _is_pasted(evidence.alignment)
         if share < (least := MOST_OF_A_PAGE if is_template else MOST):
             return Verdict(CUT_OFF * min(amount / ENOUGH_ALONE, 1) * share / least, False)
         may_be_helped = False
