@@ -25,10 +25,14 @@ def kill_child(stack, service):
             os.kill(child, signal.SIGKILL)
 
 
+def current_log(stack):
+    return max(stack.home.folder("redis").rglob("*.incr.aof"), key=lambda file: int(file.name.split(".")[2]))
+
+
 def crash_redis(stack, lost_bytes):
     """As a power cut would: a plain SIGKILL loses nothing that Redis had handed to the kernel."""
     os.killpg(stack.pid("redis"), signal.SIGSTOP)
-    log = max(stack.home.folder("redis").rglob("*.incr.aof"), key=lambda file: int(file.name.split(".")[2]))
+    log = current_log(stack)
     os.truncate(log, max(0, log.stat().st_size - lost_bytes))
     stack.kill("redis")
 

@@ -7,7 +7,7 @@ from PIL import Image
 
 from resight.client import Upload
 from resight.store import keys
-from tests.faults.breaking import crash_redis, kill_child
+from tests.faults.breaking import crash_redis, current_log, kill_child
 from tests.faults.postings import index_of, postings
 from tests.instance import eventually
 from tests.service.looking import BUCKET, files, fill, found, ids, objects, path, refusal, uid
@@ -53,7 +53,7 @@ def test_an_emptied_redis_says_so_and_is_rebuilt_without_extraction(frail, http,
 
 def test_writes_that_redis_forgot_are_caught_up_before_it_answers(frail, collection):
     fill(collection, 3)
-    log = max(frail.home.folder("redis").rglob("*.incr.aof"))
+    log = current_log(frail)
     size = log.stat().st_size
     collection.delete("0")
     collection.add([Upload(jpeg(10), "1"), Upload(jpeg(3), "3")])
@@ -61,6 +61,19 @@ def test_writes_that_redis_forgot_are_caught_up_before_it_answers(frail, collect
     assert [found(collection, seed) for seed in (0, 1, 10, 2, 3)] == [[], [], ["1"], ["2"], ["3"]]
     collection.add(Upload(jpeg(11), "1"))
     assert found(collection, 11) == ["1"]
+
+
+def test_a_shard_that_took_half_a_call_is_built_again(frail, collection):
+    fill(collection, 3)
+    whole, (shard,) = postings(frail, collection.name), index_of(frail, collection.name).shards
+    sizes = shard.keys.sizes("visual")
+    with frail.redis().pipeline() as half:
+        half.hincrby(shard.keys["state"], "torn").bitfield(sizes).incrby("u32", "#7", 1).execute()
+        half.execute()
+    collection.add(Upload(jpeg(1), "1"))
+    assert found(collection, 1) == ["1"]
+    assert postings(frail, collection.name) == whole
+    assert shard.sizes("visual").sum() + shard.sizes("code").sum() == whole.total()
 
 
 def test_an_accepted_write_outlives_its_messages(frail, collection):

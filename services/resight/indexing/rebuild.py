@@ -36,8 +36,8 @@ def check(step: Check, _: Claim) -> Next:
 
 def _list_page(step: Check, index: Index) -> Next:
     states = opened_states(step.uid, index)
-    if not all(state.opened for state in states):
-        return Wait(1)  # an index of the same name is still being dropped
+    if not all(state.opened and not state.torn for state in states):
+        return Wait(0)  # an index of the same name is still being dropped
     cursor = min(state.cursors[step.lane] for state in states)
     if cursor == CHECKED:
         return CloseRebuild(name=step.name, uid=step.uid, plan=step.plan) if step.closes else Outcome()

@@ -15,7 +15,7 @@ from resight.ranking.pairs import Pair, least_cosine, matched_points, paired
 from resight.ranking.shortlist import GLANCE, NO_DETAIL, THOROUGH, Candidate, candidates
 from resight.vision.arrays import Descriptors
 from resight.vision.vectors import dots
-from resight.vision.verdict import is_duplicate, is_whole
+from resight.vision.verdict import Verdict, is_duplicate, is_whole
 from resight.vision.verification import Subject
 
 __all__ = ["bag_of_words", "compare", "copies_of", "cross_index", "verified"]
@@ -81,9 +81,10 @@ class _Verifier:
         """The candidates that match, for as long as they keep coming. None is examined twice."""
         misses, least = 0, FAINT_SUPPORT
         for slot, mirrored, support in proposed:
-            if slot in self.seen or support < least or (stored := self.gallery.stored([slot])[0]) is None:
+            if slot in self.seen or support < least:
                 continue
-            pair = paired(self.ours, Subject(stored), self.gallery.settings.model, mirrored)
+            (stored,), model = self.gallery.stored([slot]), self.gallery.settings.model
+            pair = paired(self.ours, Subject(stored), model, mirrored) if stored else Pair(Verdict(0, False))
             self.seen.add(slot)
             self.has_doubts |= pair.verdict.doubtful
             if pair.evidence:

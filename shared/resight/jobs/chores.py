@@ -1,5 +1,9 @@
 """Work that nobody asks for. Any worker starts it when its turn comes, so no scheduler can be lost."""
 
+from contextlib import suppress
+
+from redis import ResponseError
+
 from resight.config import settings
 from resight.jobs.board import board, new_job
 from resight.jobs.queues import Lane
@@ -8,6 +12,7 @@ from resight.store import keys
 from resight.store.stores import stores
 
 TEND_SECONDS = 5
+YEAR_SECONDS = 365 * 86_400
 
 
 def start_chore(name: str, step: Step, lane: Lane = "bulk") -> None:
@@ -24,10 +29,22 @@ def start_purge(uid: str) -> None:
 
 
 def start_due_chores() -> None:
+    _renew_log_after_restart()
     if _is_due("tend", TEND_SECONDS):
         start_chore("tend", Tend(), "live")
     if _is_due("sweep", settings().sweep_seconds):
         start_chore("sweep", Sweep())
+
+
+def _renew_log_after_restart() -> None:
+    """A crash can leave half a call in Redis's log. Redis skips it at this start, but not at the next."""
+    redis = stores().redis
+    if (
+        _is_due(f"log-{redis.info('server')['run_id']}", YEAR_SECONDS)
+        and redis.info("persistence")["aof_enabled"]
+    ):
+        with suppress(ResponseError):  # it is being rewritten already, or this Redis does not let us ask
+            redis.bgrewriteaof()
 
 
 def _is_due(chore: str, seconds: float) -> bool:

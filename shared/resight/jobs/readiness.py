@@ -3,6 +3,7 @@
 from resight.contract.errors import ResightError
 from resight.contract.jobs import Job
 from resight.jobs.board import board, new_job
+from resight.jobs.chores import start_drop
 from resight.jobs.journal import Journal
 from resight.jobs.steps import Check, CloseRebuild
 from resight.store.documents import Plan
@@ -15,6 +16,9 @@ from resight.store.stores import stores
 def opened_states(uid: str, index: Index) -> list[State]:
     """The shards' states, once each has been looked at since its Redis started."""
     states = index.states()
+    for shard, state in zip(index.shards, states, strict=True):
+        if state.torn:
+            start_drop(shard.keys.tag)
     if all(state.opened for state in states):
         return states
     stores().keep(index)

@@ -97,6 +97,13 @@ local function each_rows(keys, visit)
   end
 end
 
+-- Redis can replay half of a call from a log that a crash cut short. `torn` then stays above zero.
+local function whole(keys, change)
+  redis.call('HINCRBY', keys[STATE], 'torn', 1)
+  change()
+  redis.call('HINCRBY', keys[STATE], 'torn', -1)
+end
+
 local function note_change(keys, slot)
   redis.call('ZADD', keys[CHANGES], redis.call('HINCRBY', keys[STATE], 'changes', 1), slot)
 end
@@ -132,28 +139,30 @@ end
 define('put', function(keys, args)
   local digest, record = args[1], args[6]
   local head = {revision = tonumber(args[2]), etag = args[3], picture = args[4], id = args[5], slot = 0}
-  local state = redis.call('HMGET', keys[STATE], 'run', 'slots')
-  if not state[1] then return 1 end -- the rebuild that is to come will read the record
+  local state = redis.call('HMGET', keys[STATE], 'run', 'slots', 'torn')
+  if not state[1] or tonumber(state[3] or 0) > 0 then return 1 end -- the rebuild that is to come will read the record
   local stored = redis.call('HGET', keys[HEADS], digest)
   local old = stored and cjson.decode(stored) or {revision = -1, picture = ''}
   if old.revision >= head.revision then return 1 end
-  if old.picture == head.picture then
-    head.slot = old.slot or 0
-  else
-    if head.picture ~= '' then
-      if not args[7] then return 0 end
-      local refusal = tonumber(state[2] or 0) >= LAST_SLOT and redis.error_reply('OOM no slot is left. Reindex')
-        or lack_of_room(0.95)
-      if refusal then return refusal end
+  if head.picture ~= '' and head.picture ~= old.picture then
+    if not args[7] then return 0 end
+    local refusal = tonumber(state[2] or 0) >= LAST_SLOT and redis.error_reply('OOM no slot is left. Reindex')
+      or lack_of_room(0.95)
+    if refusal then return refusal end
+  end
+  whole(keys, function()
+    if head.picture == old.picture then
+      head.slot = old.slot or 0
+    else
+      if old.picture ~= '' then retire(keys, old) end
+      if head.picture ~= '' then head.slot = admit(keys, head.id, args) end
     end
-    if old.picture ~= '' then retire(keys, old) end
-    if head.picture ~= '' then head.slot = admit(keys, head.id, args) end
-  end
-  if head.slot > 0 then
-    redis.call('HSET', keys[RECORDS], head.slot, record)
-    note_change(keys, head.slot)
-  end
-  redis.call('HSET', keys[HEADS], digest, cjson.encode(head))
+    if head.slot > 0 then
+      redis.call('HSET', keys[RECORDS], head.slot, record)
+      note_change(keys, head.slot)
+    end
+    redis.call('HSET', keys[HEADS], digest, cjson.encode(head))
+  end)
   return 1
 end)
 
@@ -230,14 +239,16 @@ define('compact', function(keys, args)
   local prefix, sizes, lists = args[1], args[2], args[3]
   local width, live = tonumber(redis.call('HGET', keys[WIDTHS], prefix)), redis.call('GET', keys[LIVE])
   if not width then return end
-  for at = 1, #lists, 3 do
-    local key = prefix .. string.sub(lists, at, at + 2)
-    local kept = not live and {} or survivors(redis.call('GET', key) or '', width, live)
-    if kept then
-      if #kept == 0 then redis.call('DEL', key) else redis.call('SET', key, padded(table.concat(kept), width)) end
-      redis.call('BITFIELD', sizes, 'SET', 'u32', string.format('#%d', list_number(lists, at)), #kept)
+  whole(keys, function()
+    for at = 1, #lists, 3 do
+      local key = prefix .. string.sub(lists, at, at + 2)
+      local kept = not live and {} or survivors(redis.call('GET', key) or '', width, live)
+      if kept then
+        if #kept == 0 then redis.call('DEL', key) else redis.call('SET', key, padded(table.concat(kept), width)) end
+        redis.call('BITFIELD', sizes, 'SET', 'u32', string.format('#%d', list_number(lists, at)), #kept)
+      end
     end
-  end
+  end)
 end, {'allow-oom'})
 
 -- Every entry of the first `args[1]` images to die is gone.

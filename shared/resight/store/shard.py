@@ -41,6 +41,7 @@ class State(BaseModel):
     life: str = ""  # changes whenever the counters below may have stepped back
     round: str = ""  # changes whenever a check in progress must start over
     cursors: Json[list[str]] = []  # for each lane, the last digest that was checked against the object store
+    torn: int = 0  # calls that took effect in part: the shard must be dropped and built again
     images: int = 0
     slots: int = 0
     changes: int = 0
@@ -49,7 +50,7 @@ class State(BaseModel):
 
     @property
     def ready(self) -> bool:
-        return self.opened and set(self.cursors) == {CHECKED}
+        return self.opened and not self.torn and set(self.cursors) == {CHECKED}
 
 
 class Shard:
