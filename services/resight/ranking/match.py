@@ -11,11 +11,11 @@ from resight.contract.results import Comparison
 from resight.ranking.baselines import bag_of_words, cross_index
 from resight.ranking.interface import Gallery, Query, Ranked, Ranking, Undecided
 from resight.ranking.order import best
-from resight.ranking.pairs import Pair, least_cosine, matched_points, paired
+from resight.ranking.pairs import Pair, cosine_at, matched_points, paired
 from resight.ranking.shortlist import GLANCE, NO_DETAIL, THOROUGH, Candidate, candidates
 from resight.vision.arrays import Descriptors
 from resight.vision.vectors import dots
-from resight.vision.verdict import Verdict, is_duplicate, is_whole
+from resight.vision.verdict import LIKENESS, Verdict, is_duplicate, is_whole
 from resight.vision.verification import Subject
 
 __all__ = ["bag_of_words", "compare", "copies_of", "cross_index", "verified"]
@@ -23,8 +23,9 @@ __all__ = ["bag_of_words", "compare", "copies_of", "cross_index", "verified"]
 # Hits are verified and sorted in blocks, so that a page is the same however many are asked for.
 BLOCK = 20
 PATIENCE = 4  # candidates in a row that may fail before the rest are given up
-FAINT_SUPPORT = 0.6  # in the index, that makes a candidate worth fetching while nothing has matched
-CLEAR_SUPPORT = 1.8  # and once something has
+FAINT_SUPPORT = 0.6  # in the index, that makes a candidate worth fetching until the picture itself is found
+CLEAR_SUPPORT = 1.8  # and from then on
+CLOSE_LIKENESS = 0.8  # to that image, which makes another worth an embedding of the query
 
 
 def verified(query: Query, gallery: Gallery) -> Ranking | Undecided:
@@ -69,13 +70,20 @@ class _Verifier:
     ours: Subject
     gallery: Gallery
     seen: set[int] = field(default_factory=set)
-    found_whole: bool = False
+    whole: Descriptors | None = None  # of the first image that was found to be the picture itself
     has_doubts: bool = False
 
     @property
     def is_settled(self) -> bool:
-        """The picture itself was found, and the embedding could turn no near miss."""
-        return self.found_whole and not self.has_doubts
+        """The picture itself was found, and the embedding could add nothing.
+
+        That image's embedding stands in for the query's, to say whether a close look-alike is left.
+        """
+        if self.whole is None or self.has_doubts:
+            return False
+        cosines = dots(self.gallery.rows("embedding"), self.whole["embedding"])
+        alike = self.gallery.allowed & (cosines >= cosine_at(CLOSE_LIKENESS, self.gallery.settings.model))
+        return self.seen.issuperset(np.flatnonzero(alike).tolist())
 
     def matching(self, proposed: Iterable[Candidate]) -> Iterator[tuple[int, Pair]]:
         """The candidates that match, for as long as they keep coming. None is examined twice."""
@@ -88,8 +96,9 @@ class _Verifier:
             self.seen.add(slot)
             self.has_doubts |= pair.verdict.doubtful
             if pair.evidence:
-                self.found_whole |= is_whole(pair.evidence)
-                misses, least = 0, CLEAR_SUPPORT
+                if self.whole is None and is_whole(pair.evidence):
+                    self.whole = stored
+                misses, least = 0, CLEAR_SUPPORT if self.whole else least
                 yield slot, pair
             elif (misses := misses + 1) == PATIENCE:
                 return
@@ -97,6 +106,6 @@ class _Verifier:
 
 def _look_alikes(descriptors: Descriptors, gallery: Gallery) -> Iterator[Candidate]:
     cosines = dots(gallery.rows("embedding"), descriptors["embedding"])
-    alike = gallery.allowed & (cosines >= least_cosine(gallery.settings.model))
+    alike = gallery.allowed & (cosines >= cosine_at(LIKENESS[0], gallery.settings.model))
     for slot in best(cosines, alike, len(cosines)).tolist():
         yield Candidate(slot, True, np.inf)

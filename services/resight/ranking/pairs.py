@@ -7,7 +7,7 @@ import numpy as np
 from resight.contract.collections import Model
 from resight.contract.results import Match, Point
 from resight.vision.geometry import Shape, moved
-from resight.vision.verdict import LIKENESS, Verdict, is_copy, judged
+from resight.vision.verdict import Verdict, is_copy, judged
 from resight.vision.verification import Evidence, Subject, aligned, examined, framed
 
 UNRELATED = {"dinov2-small": 0.0, "siglip2-base": 0.5}  # the usual cosine of two unrelated photos
@@ -38,9 +38,9 @@ def matched_points(evidence: Evidence) -> list[tuple[Point, Point]]:
     return list(zip(ours, _points(evidence.alignment.theirs, evidence.theirs), strict=True))
 
 
-def least_cosine(model: Model) -> float:
-    """The cosine below which a model's embeddings are no evidence."""
-    return UNRELATED[model] + LIKENESS[0] * (1 - UNRELATED[model])
+def cosine_at(likeness: float, model: Model) -> float:
+    """The cosine of a model's embeddings at a point of the scale that all models share."""
+    return UNRELATED[model] + likeness * (1 - UNRELATED[model])
 
 
 def _likeness(ours: Subject, theirs: Subject, model: Model) -> float | None:

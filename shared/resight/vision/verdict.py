@@ -19,7 +19,8 @@ ENOUGH_ALONE = 5.0
 AGREEMENT = (0.1, 0.5)  # Depth and light spoil much of a view's overlap.
 # Less does where the embeddings agree, discounted by how little they do.
 ENOUGH_IF_ALIKE = 1.5
-LIKENESS = (0.4, 0.85)
+LIKENESS = (0.3, 0.85)
+ABOVE_CHANCE = 0.4  # support times layout agreement. Look-alikes align this well by accident.
 
 # Where `_must_be_alike_throughout`, this share of the overlap must agree, or nearly all of its layout.
 MOST = 0.55
@@ -59,7 +60,8 @@ def judged(evidence: Evidence, likeness: float | None) -> Verdict:
     amount = evidence.alignment.support + cells * fine / CELLS_A_FEATURE
     if coarse < NEARLY_ALL:
         amount = min(amount, evidence.alignment.support * MOST_GAIN)
-    share, may_be_helped = max(min(fine, coarse), MOST * (coarse >= WHOLE_LAYOUT)), True
+    share = max(min(fine, coarse), MOST * (coarse >= WHOLE_LAYOUT))
+    may_be_helped = coarse >= NEARLY_ALL or evidence.alignment.support * coarse >= ABOVE_CHANCE
     are_pages = _is_page(evidence.ours) and _is_page(evidence.theirs)
     if are_pages:  # To cells and to embeddings, all small print looks the same.
         amount, may_be_helped = evidence.alignment.support, False
