@@ -1,5 +1,6 @@
 """A worker service: a Celery worker whose tasks claim a step, take it, and report what follows."""
 
+import gc
 import os
 import time
 from collections.abc import Callable
@@ -119,6 +120,7 @@ class Worker:
             self._warm_up()
         except Exception:
             log.exception("warm-up failed")  # the steps that meet the same fault will say so
+        gc.freeze()  # or each full collection would walk all that numba and the libraries have loaded
         Thread(target=self._pulse, daemon=True).start()
 
     def _pulse(self) -> None:

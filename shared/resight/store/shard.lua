@@ -64,7 +64,7 @@ local function append_entries(prefix, sizes, lists, bodies, slot)
     local last, increments, n = math.min(first + 1000, count) - 1, {}, 0
     for i = first, last do
       increments[n + 1], increments[n + 2] = 'INCRBY', 'u32'
-      increments[n + 3], increments[n + 4] = string.format('#%d', list_number(lists, 3 * i + 1)), '1'
+      increments[n + 3], increments[n + 4] = 32 * list_number(lists, 3 * i + 1), '1'
       n = n + 4
     end
     local grown = redis.call('BITFIELD', sizes, unpack(increments))
@@ -245,7 +245,7 @@ define('compact', function(keys, args)
       local kept = not live and {} or survivors(redis.call('GET', key) or '', width, live)
       if kept then
         if #kept == 0 then redis.call('DEL', key) else redis.call('SET', key, padded(table.concat(kept), width)) end
-        redis.call('BITFIELD', sizes, 'SET', 'u32', string.format('#%d', list_number(lists, at)), #kept)
+        redis.call('BITFIELD', sizes, 'SET', 'u32', 32 * list_number(lists, at), #kept)
       end
     end
   end)

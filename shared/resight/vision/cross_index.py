@@ -39,7 +39,7 @@ class Reader:
         """(k, 3) asker, start and end of each list that was read, and the entries' slots and bodies."""
         distinct, asked = np.unique(lists, return_inverse=True)
         sizes = self.sizes(table, distinct)
-        order = np.argsort(sizes, kind="stable")
+        order = np.argsort(sizes, kind="stable") if sizes.sum() > self.budget else np.arange(len(sizes))
         chosen = order[(sizes[order] > 0) & (np.cumsum(sizes[order]) <= self.budget)]
         if len(chosen) == 0:
             return np.empty((0, 3), np.int64), np.empty(0, np.int64), np.empty((0, 0), np.uint8)

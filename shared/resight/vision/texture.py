@@ -2,8 +2,8 @@
 
 from functools import cache
 
-import cv2
 import numpy as np
+from numba import njit
 
 from resight.vision.arrays import Bytes
 
@@ -13,12 +13,22 @@ RING = ((0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0))
 
 def patterns(grey: Bytes, margin: int = 0) -> Bytes:
     """Each pixel's kind of pattern. A neighbour is brighter if it exceeds the pixel by more than `margin`."""
-    rows, columns = grey.shape
-    padded, level = np.pad(grey, 1, mode="edge"), np.minimum(grey, 255 - margin) + np.uint8(margin)
-    codes = np.zeros_like(grey)
-    for bit, (y, x) in enumerate(RING):
-        codes += (padded[y : y + rows, x : x + columns] > level).view(np.uint8) * np.uint8(1 << bit)
-    return np.asarray(cv2.LUT(codes, _kinds()), np.uint8)
+    return _patterns(np.pad(grey, 1, mode="edge"), margin, _kinds())
+
+
+@njit(cache=True)
+def _patterns(padded: Bytes, margin: int, kinds: Bytes) -> Bytes:
+    rows, columns = padded.shape[0] - 2, padded.shape[1] - 2
+    found = np.zeros((rows, columns), np.uint8)
+    for y in range(rows):
+        codes, centres = found[y], padded[y + 1, 1:]
+        for bit, (down, across) in enumerate(RING):
+            neighbours = padded[y + down, across:]
+            for x in range(columns):
+                codes[x] |= np.uint8(np.int16(neighbours[x]) > np.int16(centres[x] + margin)) << bit
+        for x in range(columns):
+            codes[x] = kinds[codes[x]]
+    return found
 
 
 @cache

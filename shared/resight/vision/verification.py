@@ -160,7 +160,8 @@ def _matches(ours: Described, theirs: Described) -> tuple[Floats, Floats, Floats
     here, there, _ = close_pairs(ours.signs, theirs.signs, spans, SIGN_DISTANCE, RIVALS).T.astype(np.int64)
     cosines = np.einsum("ij,ij->i", ours.vectors[here], theirs.vectors[there])
     weights = discount_repeats(np.exp(-np.square((1 - cosines) / KERNEL_WIDTH)), here, there)
-    order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights >= LEAST_WEIGHT)]
+    order = np.flatnonzero(weights >= LEAST_WEIGHT)
+    order = order[np.argsort(-weights[order], kind="stable")]
     return ours.keypoints[here[order]], theirs.keypoints[there[order]], weights[order]
 
 
