@@ -97,6 +97,22 @@ def test_a_shared_overlay_is_no_match(new_collection, overlay):
     assert ids(collection, photo("coffee")) == ["coffee"]
 
 
+def test_one_page_of_small_print_does_not_join_its_photos(collection):
+    def page(name):
+        sheet, letters = (
+            Image.new("RGB", (900, 1200), "white"),
+            np.random.default_rng(0).choice([*"aeinorst  "], 20_000),
+        )
+        lines = ("".join(line) for line in letters.reshape(-1, 200)[:80])
+        ImageDraw.Draw(sheet).multiline_text((30, 30), "\n".join(lines), (90, 90, 90), font_size=10)
+        sheet.paste(photo(name).resize((380, 300)), (260, 450))
+        return sheet
+
+    add(collection, {"page": page("coffee"), "photo": photo("chelsea")})
+    assert ids(collection, page("chelsea")) == ["photo"]
+    assert ids(collection, page("coffee").resize((720, 960))) == ["page"]
+
+
 def test_a_logo_alone_finds_every_photo_that_bears_it(collection):
     add(collection, {name: overlays.branded(photo(name)) for name in PHOTOS} | {"bare": photo("camera")})
     assert sorted(ids(collection, overlays.badge())) == sorted(PHOTOS)
@@ -170,3 +186,10 @@ def test_high_detail_finds_a_photographed_fiftieth_of_a_scan(new_collection):
     (hit,) = collection.search(encoded(ImageEnhance.Contrast(part).enhance(0.6), quality=50)).hits
     assert hit.id == "scan"
     assert np.min(hit.hit_outline, axis=0) == pytest.approx((1000, 690), abs=20)
+
+
+def test_pictures_in_one_style_do_not_match_by_their_look(new_collection):
+    collection = new_collection()
+    add(collection, {str(seed): scene(seed) for seed in range(8)})
+    assert [ids(collection, scene(seed)) for seed in range(8, 12)] == [[]] * 4
+    assert ids(collection, scene(3).resize((3200, 2400))) == ["3"]

@@ -1,5 +1,7 @@
 """The extraction service's steps: from pictures to descriptors."""
 
+import math
+
 from resight.contract.collections import CollectionSettings
 from resight.contract.methods import METHODS
 from resight.extraction.appearance import describe_text
@@ -25,9 +27,11 @@ from resight.store import keys
 from resight.store.descriptors import descriptors_key, save_descriptors
 from resight.store.stores import stores
 from resight.vision.decode import encode_jpeg
+from resight.vision.picture import Picture
 
 PREVIEW_SIDE = 1024
 PREVIEW_QUALITY = 85
+LARGE_PIXELS = 6_000_000
 MODEL_DOWNLOAD = Wait(2)
 
 
@@ -62,17 +66,19 @@ def redescribe(step: Redescribe, _: Claim) -> Next:
 
 
 def extract_query(step: ExtractQuery, claim: Claim) -> Next:
-    settings, method = step.plan.settings, str(step.search.method)
-    if not {"embedding", "drawing", "text"}.isdisjoint(step.wanted) and not _has_model(settings):
+    settings, method, parts = step.plan.settings, str(step.search.method), step.wanted
+    if not {"embedding", "drawing", "text"}.isdisjoint(parts) and not _has_model(settings):
         return MODEL_DOWNLOAD
     if step.source:
         picture = require_picture(step.source, working_size(settings, query=METHODS[method].mode == "match"))
-        descriptors = describe(picture, settings, step.wanted, method)
+        if method == "verified" and not step.parts and _embeds_at_once(picture, settings):
+            parts += ("embedding",)
+        descriptors = describe(picture, settings, parts, method)
     else:
         descriptors = describe_text(str(step.search.text), settings)
     key = keys.query(claim.job_id, f"descriptors-{len(step.extracted)}")
     save_descriptors(stores().bucket, key, descriptors)
-    return Rank(**dict(step) | {"extracted": [*step.extracted, key], "parts": step.parts + step.wanted})
+    return Rank(**dict(step) | {"extracted": [*step.extracted, key], "parts": step.parts + parts})
 
 
 def extract_pair(step: ExtractPair, claim: Claim) -> Next:
@@ -89,6 +95,11 @@ def extract_pair(step: ExtractPair, claim: Claim) -> Next:
     for key, descriptors in zip(extracted, described, strict=True):
         save_descriptors(stores().bucket, key, descriptors)
     return Compare(uploads=step.uploads, extracted=extracted, settings=settings)
+
+
+def _embeds_at_once(picture: Picture, settings: CollectionSettings) -> bool:
+    """Ranking may never ask for the embedding, but decoding a camera's file again would cost more."""
+    return settings.model != "none" and math.prod(picture.size) > LARGE_PIXELS and prepare(settings.model)
 
 
 def _has_model(settings: CollectionSettings) -> bool:

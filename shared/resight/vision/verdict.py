@@ -26,10 +26,12 @@ ABOVE_CHANCE = 0.4  # support times layout agreement. Look-alikes align this wel
 MOST = 0.55
 WHOLE_LAYOUT = 0.97
 NEARLY_ALL = 0.9  # and this share, for the embeddings to be heard
-MOST_OF_A_PAGE = 0.85  # One page may hold different photos, and not all of its text is detected.
 PASTED = 0.0016  # the misfit of matches to a plain map, up to which no second photograph was taken
 BLANK_RIM = 24  # grey levels that the rim of a catalogue shot or a drawing spreads over
 MOSTLY_TEXT = 0.25  # of a picture's area
+PAGE_GRID = (12, 12)
+MARKED = (0.05, 0.6)  # the share of a patch of print that is not ground
+MOSTLY_PRINT = 0.6  # of the patches
 
 COPY_AGREEMENT = 0.45
 PLAIN = 0.008  # the misfit of an outline to a plain map, beyond which there is perspective
@@ -66,8 +68,9 @@ def judged(evidence: Evidence, likeness: float | None) -> Verdict:
     if are_pages:  # To cells and to embeddings, all small print looks the same.
         amount, may_be_helped = evidence.alignment.support, False
     if share < NEARLY_ALL and _must_be_alike_throughout(evidence):
+        # One page may hold different photos, and not all of its text is detected.
         is_template = are_pages and _is_pasted(evidence.alignment)
-        if share < (least := MOST_OF_A_PAGE if is_template else MOST):
+        if share < (least := NEARLY_ALL if is_template else MOST):
             return Verdict(CUT_OFF * min(amount / ENOUGH_ALONE, 1) * share / least, False)
         may_be_helped = False
     strength = amount * _ramp(max(share, min(with_text, coarse)), AGREEMENT) / ENOUGH_ALONE
@@ -130,13 +133,23 @@ def _is_pasted(alignment: Alignment) -> bool:
 
 
 def _is_page(subject: Subject) -> bool:
-    return bool(subject.layer.text.mean() >= MOSTLY_TEXT)
+    """Print too thin to be told from texture still shows as marks nearly all over one plain ground."""
+    if subject.layer.text.mean() >= MOSTLY_TEXT:
+        return True
+    grey, rim = subject.grey, _rim(subject.grey)
+    if _spread(rim) > BLANK_RIM:
+        return False
+    marked = (cv2.absdiff(grey, np.full_like(grey, np.median(rim))) > BLANK_RIM).astype(np.float32)
+    patches = cv2.resize(marked, PAGE_GRID, interpolation=cv2.INTER_AREA)
+    return bool(((patches > MARKED[0]) & (patches < MARKED[1])).mean() >= MOSTLY_PRINT)
 
 
 def _is_generic(subject: Subject) -> bool:
-    grey = subject.grey
-    rim = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
-    return _is_page(subject) or _spread(rim) <= BLANK_RIM
+    return _spread(_rim(subject.grey)) <= BLANK_RIM or _is_page(subject)
+
+
+def _rim(grey: Bytes) -> Bytes:
+    return np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
 
 
 def _is_padded(grey: Bytes, outline: Shape) -> bool:
