@@ -5,6 +5,8 @@ import math
 import numpy as np
 import pytest
 import skimage.data
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from typer import BadParameter
 
 from resight.indexing.train import learn, train
@@ -12,6 +14,7 @@ from resight.vision import postings
 from resight.vision.binarize import binarize
 from resight.vision.cross_index import Reader, look_up
 from resight.vision.hamming import as_words, close_pairs
+from resight.vision.labels import labelled
 from resight.vision.sift import detect, mirrored
 from resight.vision.vectors import unit
 from resight.vision.vocabulary import CENTRES, root_sift, shipped
@@ -51,6 +54,14 @@ def test_close_pairs_equal_plain_numpy(width):
     expected = [[q, c, distances[q, c]] for q, c in np.argwhere(distances <= threshold) if 5 <= c < 35]
     assert close_pairs(as_words(queries), as_words(codes), spans, threshold, 40).tolist() == expected
     assert np.bincount(close_pairs(as_words(queries), as_words(codes), spans, threshold, 2)[:, 0]).max() == 2
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.integers(0, 20) | st.integers(0, 2**63 - 1) | st.integers(0, 9).map(lambda n: n << 32)))
+def test_labels_number_keys_in_order_of_first_appearance(keys):
+    distinct, labels = labelled(np.array(keys, np.int64))
+    assert distinct.tolist() == list(dict.fromkeys(keys))
+    assert distinct[labels].tolist() == keys
 
 
 def test_words_are_the_nearest_of_the_whole_product(features):

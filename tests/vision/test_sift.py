@@ -75,15 +75,14 @@ def test_frames_and_descriptors_mean_what_opencvs_do():
     assert np.median(np.sum(ours * theirs, axis=1)) / 512**2 > 0.98
 
 
-@pytest.mark.parametrize("upsample", [False, True])
 @pytest.mark.parametrize("shape", [(384, 512), (301, 255)])
-def test_mirroring_and_turning_move_features_exactly(shape, upsample):
+def test_mirroring_and_turning_move_features_exactly(shape):
     grey = PHOTO[: shape[0], : shape[1]]
-    features = detect(grey, 300, upsample=upsample)
-    assert_same(mirrored(features, shape[1]), detect(grey[:, ::-1], 300, upsample=upsample))
+    features = detect(grey, 300)
+    assert_same(mirrored(features, shape[1]), detect(grey[:, ::-1], 300))
     x, y, diameter, angle = features.frames.T
     turned = np.column_stack([y, shape[1] - 1 - x, diameter, angle - math.pi / 2])
-    assert_same(Features(turned, features.descriptors), detect(np.rot90(grey), 300, upsample=upsample))
+    assert_same(Features(turned, features.descriptors), detect(np.rot90(grey), 300))
 
 
 @pytest.mark.parametrize("sigma", [2, 5, 11])
@@ -103,7 +102,7 @@ def test_fewer_features_are_the_first_of_more():
 
 
 def test_weights_steer_the_choice():
-    frames = detect(PHOTO, 5000, weights=np.float32([[0, 1], [0, 0]])).frames
+    frames = detect(PHOTO, 5000, lambda: np.float32([[0, 1], [0, 0]])).frames
     assert len(frames) > 100
     assert frames[:, 0].min() >= 255.5 >= frames[:, 1].max()
 
@@ -115,10 +114,10 @@ def test_a_faint_picture_fills_its_count_and_a_plain_one_has_nothing():
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.integers(1, 90), st.integers(1, 90), st.integers(0, 40), st.booleans())
-def test_any_shape_gives_sound_features(rows, columns, count, upsample):
+@given(st.integers(1, 90), st.integers(1, 90), st.integers(0, 40))
+def test_any_shape_gives_sound_features(rows, columns, count):
     grey = np.random.default_rng(rows).integers(0, 2, (rows, columns), np.uint8) * 255
-    frames, descriptors = detect(grey, count, upsample=upsample)
+    frames, descriptors = detect(grey, count)
     assert frames.dtype == np.float32 and descriptors.dtype == np.uint8
     assert len(frames) == len(descriptors) <= count
     assert np.all((frames >= 0) & (frames <= (columns - 1, rows - 1, math.inf, math.tau + 1e-6)))

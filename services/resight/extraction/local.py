@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from resight.contract.collections import CollectionSettings
+from resight.vision.alongside import alongside
 from resight.vision.arrays import Descriptors
 from resight.vision.decode import encode_jpeg
 from resight.vision.picture import Picture, resized
@@ -37,11 +38,13 @@ def describe_local(picture: Picture, settings: CollectionSettings, *, query: boo
     budget = _budget(settings, query)
     longest = min(max(*picture.grey.shape, SMALLEST), budget.longest)
     grey = resized(picture.grey, longest)
-    text = text_regions(grey)
-    keypoints, sift = detect(grey, budget.features, np.where(text, TEXT_STRENGTH, 1).astype(np.float32))
+    text = alongside(text_regions, grey)
+    keypoints, sift = detect(
+        grey, budget.features, lambda: np.where(text.result(), TEXT_STRENGTH, 1).astype(np.float32)
+    )
     keypoints[:, :2] += 0.5
     keypoints[:, :3] /= longest
-    described: Descriptors = {"keypoints": keypoints, "sift": sift, "text_regions": text}
+    described: Descriptors = {"keypoints": keypoints, "sift": sift, "text_regions": text.result()}
     if query:  # Stored pictures have a thumbnail anyway.
         described["thumbnail"] = np.frombuffer(encode_jpeg(picture.grey, THUMBNAIL_QUALITY), np.uint8)
     return described

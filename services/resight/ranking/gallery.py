@@ -1,6 +1,8 @@
 """A collection as one search sees it: postings from Redis, descriptors from the object store."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numba
 import numpy as np
@@ -9,16 +11,17 @@ from cachetools import LRUCache
 from resight.contract.collections import CollectionSettings
 from resight.ranking.interface import Postings, Table
 from resight.store.descriptors import descriptors_key, load_descriptors
-from resight.store.documents import Record
 from resight.store.mirror import Mirror
 from resight.store.shard import SLOT_BYTES
 from resight.store.stores import stores
 from resight.vision.arrays import Bools, Bytes, Descriptors, Ints
 
 CACHED_BYTES = 256_000_000
+PARALLEL_READS = 8
 
 # A picture's files never change, so this needs no invalidation.
 _cache: LRUCache[str, Descriptors] = LRUCache(CACHED_BYTES, lambda held: sum(a.nbytes for a in held.values()))
+_readers = ThreadPoolExecutor(PARALLEL_READS)
 
 
 class StoredGallery:
@@ -48,13 +51,19 @@ class StoredGallery:
         return Postings(*allowed_entries(entries, counts, self.allowed))
 
     def stored(self, slots: Sequence[int]) -> list[Descriptors | None]:
-        return [self._load(record) if record else None for record in self._mirror.index.records(slots)]
-
-    def _load(self, record: Record) -> Descriptors | None:
-        key = descriptors_key(self._uid, record.digest, record.picture, self.settings)
-        if key not in _cache and (descriptors := load_descriptors(stores().bucket, key)):
-            _cache[key] = descriptors
-        return _cache.get(key)
+        keys = [
+            descriptors_key(self._uid, record.digest, record.picture, self.settings) if record else ""
+            for record in self._mirror.index.records(slots)
+        ]
+        found = {key: _cache.get(key) for key in keys if key}
+        missing = [key for key, descriptors in found.items() if descriptors is None]
+        each = _readers.map if len(missing) > 1 else map
+        for key, descriptors in zip(
+            missing, each(partial(load_descriptors, stores().bucket), missing), strict=True
+        ):
+            if descriptors:
+                found[key] = _cache[key] = descriptors
+        return [found.get(key) for key in keys]
 
 
 @numba.njit(cache=True)

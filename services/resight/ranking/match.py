@@ -33,7 +33,8 @@ def verified(query: Query, gallery: Gallery) -> Ranking | Undecided:
         return Ranking([], NO_DETAIL)
     has_model = gallery.settings.model != "none"
     has_embedding = has_model and "embedding" in query.descriptors
-    verifier = _Verifier(Subject(query.descriptors), gallery)
+    may_ask = has_model and not has_embedding
+    verifier = _Verifier(Subject(query.descriptors), gallery, may_ask)
     hits = verifier.matching(candidates(query.descriptors, gallery, THOROUGH))
     if has_embedding:
         hits = chain(hits, verifier.matching(_look_alikes(query.descriptors, gallery)))
@@ -45,7 +46,7 @@ def verified(query: Query, gallery: Gallery) -> Ranking | Undecided:
         ranked += [
             hit._replace(score=min(hit.score, ceiling)) for hit in sorted(found, key=lambda hit: -hit.score)
         ]
-    if has_model and not has_embedding and len(ranked) < BLOCK and not verifier.is_settled:
+    if may_ask and len(ranked) < BLOCK and not verifier.is_settled:
         return Undecided("embedding")
     return Ranking(ranked[: query.wanted])
 
@@ -69,6 +70,7 @@ def copies_of(descriptors: Descriptors, gallery: Gallery) -> list[Ranked]:
 class _Verifier:
     ours: Subject
     gallery: Gallery
+    may_ask: bool = False  # for the embedding
     seen: set[int] = field(default_factory=set)
     whole: Descriptors | None = None  # of the first image that was found to be the picture itself
     has_doubts: bool = False
@@ -100,8 +102,13 @@ class _Verifier:
                     self.whole = stored
                 misses, least = 0, CLEAR_SUPPORT if self.whole else least
                 yield slot, pair
-            elif (misses := misses + 1) == PATIENCE:
+            elif (misses := misses + 1) == PATIENCE or self._will_ask:
                 return
+
+    @property
+    def _will_ask(self) -> bool:
+        """After an early miss the search starts over with the embedding, so more work now would be lost."""
+        return self.may_ask and self.whole is None and len(self.seen) <= BLOCK
 
 
 def _look_alikes(descriptors: Descriptors, gallery: Gallery) -> Iterator[Candidate]:

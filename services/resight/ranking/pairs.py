@@ -1,5 +1,6 @@
 """What is claimed of two pictures, in the terms of the API."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ def paired(ours: Subject, theirs: Subject, model: Model, try_mirror: bool) -> Pa
     sides = (False, True) if try_mirror else (False,)
     found = [alignment for side in sides if (alignment := aligned(ours, theirs, side))]
     verdicts = [Verdict(0, False)]
-    for alignment in sorted(found, key=lambda found: -found.support) + framed(ours, theirs):
+    for alignment in chain(sorted(found, key=lambda found: -found.support), framed(ours, theirs)):
         if evidence := examined(ours, theirs, alignment):
             verdicts.append(judged(evidence, likeness))
             if verdicts[-1].matches:

@@ -7,6 +7,7 @@ from resight.ranking.gallery import allowed_entries
 from resight.ranking.match import compare
 from resight.vision.contours import BINS, CELLS, likeness
 from resight.vision.decode import encode_jpeg
+from resight.vision.labels import labelled
 from resight.vision.practice import practice_codes, practice_picture, use_one_thread
 from resight.vision.vectors import dots, encode
 
@@ -24,6 +25,7 @@ def warm_up() -> None:
     compare(described, described, CollectionSettings(model="none"))
     entries = np.frombuffer(practice_codes().tobytes(), np.uint8).reshape(1, -1)  # read-only, as Redis's are
     allowed_entries(entries, np.ones((1, 1), np.int64), np.ones(1, np.bool_))
+    labelled(np.arange(2))
     vectors = random.random((2, 8), np.float32)
     dots(encode(vectors), vectors[0])
     shapes = random.integers(0, 256, (2, CELLS, CELLS, BINS), np.uint8)

@@ -6,9 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from resight.ranking.interface import Gallery, Query
+from resight.ranking.order import best
 from resight.vision.alignment import align, discount_repeats
+from resight.vision.alongside import alongside
 from resight.vision.arrays import Descriptors, Floats, Ints
 from resight.vision.cross_index import Matches, Reader, look_up
+from resight.vision.labels import labelled
 from resight.vision.postings import KEYPOINT_BYTES, binary_codes, unpack_keypoints
 from resight.vision.sift import Features, mirrored
 from resight.vision.vocabulary import root_sift, shipped
@@ -47,9 +50,10 @@ def reader(gallery: Gallery) -> Reader:
 def matches_of(sides: list[Features], gallery: Gallery, effort: Effort) -> Matches:
     """The postings that match a query's features, and its mirror image's if given."""
     roots = [root_sift(side.descriptors[: effort.features]) for side in sides]
-    codes = np.stack([binary_codes(side, gallery.settings) for side in roots])
+    codes = alongside(lambda: np.stack([binary_codes(side, gallery.settings) for side in roots]))
+    words = shipped().words(roots[0], effort.probes)
     threshold = round(effort.threshold * gallery.settings.code_bits)
-    return look_up(codes, shipped().words(roots[0], effort.probes), reader(gallery), threshold, effort.rounds)
+    return look_up(codes.result(), words, reader(gallery), threshold, effort.rounds)
 
 
 def candidates(descriptors: Descriptors, gallery: Gallery, effort: Effort) -> Iterator[Candidate]:
@@ -57,13 +61,13 @@ def candidates(descriptors: Descriptors, gallery: Gallery, effort: Effort) -> It
     upright = Features(descriptors["keypoints"], descriptors["sift"])
     sides = [upright, mirrored(upright, 1)]
     matches = matches_of(sides, gallery, effort)
-    pairs, pair_of = np.unique(matches.slots.astype(np.int64) * 2 + matches.mirrored, return_inverse=True)
+    pairs, pair_of = labelled(matches.slots.astype(np.int64) * 2 + matches.mirrored)
     weights, votes = _weights(matches, pair_of, effort.threshold * gallery.settings.code_bits)
     ours = np.stack([side.frames for side in sides])
-    by_votes = np.argsort(-np.bincount(pair_of, votes), kind="stable")
+    totals, waiting = np.bincount(pair_of, votes).astype(np.float32), np.ones(len(pairs), np.bool_)
 
-    for start in range(0, len(by_votes), BATCH):
-        batch = by_votes[start : start + BATCH]
+    while len(batch := best(totals, waiting, BATCH)):
+        waiting[batch] = False
         kept = np.flatnonzero(np.isin(pair_of, batch, kind="table"))
         kept = kept[np.lexsort((-weights[kept], pair_of[kept]))]
         groups = np.stack([np.searchsorted(pair_of[kept], batch, side) for side in ("left", "right")], axis=1)
@@ -83,7 +87,7 @@ def word_shortlist(query: Query, gallery: Gallery, count: int) -> Ints:
     """Slots of up to `count` images that share local features with the query, most votes first."""
     upright = Features(query.descriptors["keypoints"], query.descriptors["sift"])
     matches = matches_of([upright], gallery, THOROUGH)
-    slots, slot_of = np.unique(matches.slots.astype(np.int64), return_inverse=True)
+    slots, slot_of = labelled(matches.slots.astype(np.int64))
     _, votes = _weights(matches, slot_of, THOROUGH.threshold * gallery.settings.code_bits)
     return slots[np.argsort(-np.bincount(slot_of, votes), kind="stable")[:count]]
 
@@ -95,8 +99,8 @@ def _weights(matches: Matches, images: Ints, threshold: float) -> tuple[Floats, 
     """
     closeness = np.exp(-np.square(matches.distances / (KERNEL_WIDTH * threshold)), dtype=np.float32)
     places = np.ascontiguousarray(matches.bodies[:, -KEYPOINT_BYTES:]).view(np.uint32).ravel()
-    ours = np.unique(images << 32 | matches.features, return_inverse=True)[1]
-    theirs = np.unique(images << 32 | places, return_inverse=True)[1]
+    _, ours = labelled(images << 32 | matches.features)
+    _, theirs = labelled(images << 32 | places)
     weights = discount_repeats(closeness, ours, theirs)
     return weights, (weights / np.sqrt(1 + np.bincount(matches.features, weights)[matches.features])).astype(
         np.float32

@@ -10,30 +10,31 @@ from numba import njit
 
 from resight.vision.arrays import Bytes, Floats
 
+SIZE = 128  # As a constant, it lets the counts stay in vector registers.
+
 
 def binarize(vectors: Floats, bits: int, alpha: float) -> Bytes:
     """(n, 128) unit vectors as (n, bits / 8) codes. `bits` is 64, 128 or 256."""
-    return np.packbits(_majorities(vectors, bits, np.float32(alpha)), axis=1)
+    return np.packbits(_majorities(vectors, 2 * SIZE // bits, np.float32(alpha)), axis=1)
 
 
-@njit(cache=True)
-def _majorities(vectors: Floats, bits: int, alpha: np.float32) -> Bytes:
-    count, dimensions = vectors.shape
-    planes_a_run = 2 * dimensions // bits
-    majorities = np.empty((count, bits), np.uint8)
-    ones = np.empty(2 * dimensions, np.int32)
-    for n in range(count):
+@njit(cache=True, nogil=True)
+def _majorities(vectors: Floats, planes_a_run: int, alpha: np.float32) -> Bytes:
+    majorities = np.empty((len(vectors), 2 * SIZE // planes_a_run), np.uint8)
+    counts = np.empty(SIZE, np.int32)
+    ones = counts.view(np.int16)  # of each dimension's two planes, in turn: one addition serves both
+    for n in range(len(vectors)):
         vector = vectors[n]
-        for i in range(dimensions):
-            first, second = np.int32(-1), np.int32(0)  # A dimension is not paired with itself.
-            for j in range(dimensions):
-                difference = vector[i] - vector[j]
-                first = np.int32(first + (difference >= -alpha))
-                second = np.int32(second + (difference > alpha))
-            ones[2 * i], ones[2 * i + 1] = first, second
-        for run in range(bits):
+        counts[:] = 0
+        for j in range(SIZE):
+            other = vector[j]
+            for i in range(SIZE):
+                difference = vector[i] - other
+                counts[i] += np.int32(difference >= -alpha) + (np.int32(difference > alpha) << 16)
+        counts -= 1  # A dimension is not paired with itself.
+        for run in range(majorities.shape[1]):
             total = 0
             for plane in range(planes_a_run):
-                total += ones[run * planes_a_run + plane]
-            majorities[n, run] = 2 * total > planes_a_run * (dimensions - 1)
+                total += ones[np.uint64(run * planes_a_run + plane)]
+            majorities[n, run] = 2 * total > planes_a_run * (SIZE - 1)
     return majorities

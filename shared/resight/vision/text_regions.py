@@ -61,7 +61,7 @@ def _stroked(grey: Bytes) -> Ints:
     return np.compress(stroked, boxes, axis=0)
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _measure(labels: Ints, count: int, across: Ints, down: Ints) -> tuple[Ints, Ints, Floats]:
     """Each component's box (left, top, right, bottom), area, and gradient in each of 8 directions."""
     boxes = np.zeros((count, 4), np.int64)
@@ -83,7 +83,7 @@ def _measure(labels: Ints, count: int, across: Ints, down: Ints) -> tuple[Ints, 
     return boxes, areas, directions
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _paint_two_toned(grey: Bytes, boxes: Ints, regions: Bytes, cell: int) -> None:
     for left, top, right, bottom in boxes:
         if separation(grey[top:bottom, left:right]) >= LEAST_SEPARATION:

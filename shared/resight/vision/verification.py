@@ -1,6 +1,7 @@
 """The evidence that two pictures show the same thing. It depends on those two alone."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -120,16 +121,15 @@ def aligned(ours: Subject, theirs: Subject, mirror: bool) -> Alignment | None:
     return Alignment(matrix @ flip, moved(here[inliers], flip), there[inliers], float(supports[0]))
 
 
-def framed(ours: Subject, theirs: Subject) -> list[Alignment]:
+def framed(ours: Subject, theirs: Subject) -> Iterator[Alignment]:
     """Frame on frame, if the two look the same from afar. Flat logos have no features to align by."""
     if not np.allclose(ours.frame, theirs.frame, rtol=SAME_SHAPE):
-        return []
+        return
     one, other = (
         cv2.resize(subject.grey, GLIMPSE, interpolation=cv2.INTER_AREA) for subject in (ours, theirs)
     )
-    if cv2.matchTemplate(one, other, cv2.TM_CCOEFF_NORMED).item() < SAME_GLIMPSE:
-        return []
-    return [Alignment(scaling(*np.divide(theirs.frame, ours.frame)), np.empty((0, 2)), np.empty((0, 2)), 0)]
+    if cv2.matchTemplate(one, other, cv2.TM_CCOEFF_NORMED).item() >= SAME_GLIMPSE:
+        yield Alignment(scaling(*np.divide(theirs.frame, ours.frame)), np.empty((0, 2)), np.empty((0, 2)), 0)
 
 
 def examined(ours: Subject, theirs: Subject, alignment: Alignment) -> Evidence | None:

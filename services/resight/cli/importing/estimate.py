@@ -12,7 +12,7 @@ from resight.contract.status import Status
 INDEX_BYTES = 20_000
 DESCRIPTOR_BYTES = 170_000  # With the thumbnail.
 PREVIEW_BYTES = 200_000
-HIGH_DETAIL_FACTOR = 4
+HIGH_DETAIL_FACTOR = 8
 KEY_BYTES = 100_000_000  # What Redis's keys take at most, however large the collection grows.
 INDEX_COPIES_ON_DISK = 2  # Redis keeps a log of the index, which grows to twice its size between rewrites.
 

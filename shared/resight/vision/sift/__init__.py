@@ -4,10 +4,12 @@ Keypoints are chosen before they are oriented and described, so no work goes int
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from resight.vision.alongside import alongside
 from resight.vision.arrays import Bytes, Floats
 from resight.vision.sift.descriptors import BINS, CELLS, SIZE, describe
 from resight.vision.sift.keypoints import extrema
@@ -27,20 +29,23 @@ class Features(NamedTuple):
     descriptors: Bytes  # (n, 128): 4 rows x 4 columns x 8 orientations
 
 
-def detect(grey: Bytes, count: int, weights: Floats | None = None, *, upsample: bool = False) -> Features:
-    """The `count` strongest features. `weights`, a map of the picture at any size, scales their strength.
+def detect(grey: Bytes, count: int, weigh: Callable[[], Floats] | None = None) -> Features:
+    """The `count` strongest features.
 
-    `upsample` starts from a doubled picture. Its finest features repeat a little better, for about three
-    times the work: worth it for a small picture, whose features are nearly all fine.
+    `weigh` gives a map of the picture, at any size, that scales their strength. It is called late, so the
+    map can be made meanwhile.
     """
     least_response = max(NOISE, LEAST_CONTRAST * float(np.ptp(grey)))
-    octaves = [_keypoints(octave, grey.shape, least_response, weights) for octave in pyramid(grey, upsample)]
+    found = [(octave, alongside(extrema, octave.levels, least_response)) for octave in pyramid(grey)]
+    weights = weigh() if weigh else None
+    octaves = [_keypoints(octave, points.result(), grey.shape, weights) for octave, points in found]
     strengths = np.concatenate([np.empty(0), *(keypoints.strengths for keypoints in octaves)])
     strongest = np.sort(strengths[strengths > 0])[::-1][:count]
     if not len(strongest):
         return Features(np.empty((0, 4), np.float32), np.empty((0, SIZE), np.uint8))
-    described = [_described(keypoints, weakest=strongest[-1]) for keypoints in octaves]
-    frames, descriptors, strengths = (np.concatenate(parts) for parts in zip(*described, strict=True))
+    finest = alongside(_described, octaves[0], strongest[-1])
+    coarser = [_described(keypoints, strongest[-1]) for keypoints in octaves[1:]]
+    frames, descriptors, strengths = map(np.concatenate, zip(finest.result(), *coarser, strict=True))
     best = np.argsort(-strengths, kind="stable")[:count]
     return Features(frames[best], descriptors[best])
 
@@ -64,8 +69,8 @@ class _Keypoints(NamedTuple):
     strengths: Floats
 
 
-def _keypoints(octave: Octave, shape: tuple[int, ...], least: float, weights: Floats | None) -> _Keypoints:
-    x, y, level, response = extrema(octave.levels, least).T
+def _keypoints(octave: Octave, found: Floats, shape: tuple[int, ...], weights: Floats | None) -> _Keypoints:
+    x, y, level, response = found.T
     sigma = octave.blur * 2 ** (level / STEPS)
     _, rows, columns = octave.levels.shape
     across, down = (x + 0.5) / columns, (y + 0.5) / rows

@@ -33,7 +33,7 @@ def _cell_shares() -> Floats:
     return np.asarray(shares, float32)
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True)
 def _histograms(magnitudes: Floats, directions: Floats, shares: Floats) -> Floats:
     """(n, SIZE). Pooling down, then across, takes a fraction of the work of both at once."""
     histograms = np.empty((len(magnitudes), SIZE), float32)

@@ -27,7 +27,7 @@ def _half_kernel(sigma: float) -> Floats:
     return np.asarray(taps / (2 * taps.sum() - taps[0]), np.float32)
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _blur(level: Floats, kernel: Floats, out: Floats) -> None:
     """Down, then across, one row at a time so that it stays in the cache."""
     rows, columns = level.shape

@@ -17,7 +17,7 @@ def grid(samples: int, spacing: float) -> Floats:
     return ((np.arange(samples) - (samples - 1) / 2) * spacing).astype(float32)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def gradients(levels: Floats, points: Floats, angles: Floats, places: Floats) -> tuple[Floats, Floats]:
     """Magnitudes and directions, each (n, side, side), round (n, 4) x, y, level and sigma.
 

@@ -14,7 +14,7 @@ SAMPLE_SHARE = 0.8  # of the least response that a sample must have, as the top 
 EDGE_RATIO = 10.0
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def extrema(levels: Floats, least_response: float) -> Floats:
     """(n, 4) x, y, level and response, all interpolated, in one octave's (levels, rows, columns)."""
     samples = _extreme_samples(levels, np.float32(SAMPLE_SHARE * least_response))

@@ -23,7 +23,7 @@ def orientations(levels: Floats, points: Floats) -> tuple[Ints, Floats]:
     return _peaks(_histograms(magnitudes, directions, np.exp(-0.5 * (places / WINDOW) ** 2)))
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True)
 def _histograms(magnitudes: Floats, directions: Floats, window: Floats) -> Floats:
     """(n, BINS), smoothed."""
     histograms = np.empty((len(magnitudes), BINS), float32)
@@ -47,7 +47,7 @@ def _histograms(magnitudes: Floats, directions: Floats, window: Floats) -> Float
     return histograms
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy")
 def _peaks(histograms: Floats) -> tuple[Ints, Floats]:
     rows, angles = np.empty(histograms.size // 2, np.int64), np.empty(histograms.size // 2, float32)
     count = 0

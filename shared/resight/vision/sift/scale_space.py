@@ -1,6 +1,7 @@
 """The Gaussian pyramid."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
@@ -24,25 +25,22 @@ class Octave(NamedTuple):
     blur: float  # of levels[0], in this octave's pixels
 
 
-def pyramid(grey: Bytes, upsample: bool) -> list[Octave]:
+def pyramid(grey: Bytes) -> Iterator[Octave]:
     """Every octave spans the whole picture, edge to edge, so that no side of it is favoured."""
-    zoom, fine_levels = (2, 0) if upsample else (1, FINE_LEVELS)
-    base = _resampled(grey.astype(np.float32), zoom)
-    octaves: list[Octave] = []
+    base, fine_levels = grey.astype(np.float32, order="C"), FINE_LEVELS
     while min(base.shape) >= SMALLEST_SIDE:
         blurs = [BLUR * 2 ** (step / STEPS) for step in range(-fine_levels, STEPS + 3)]
         levels = np.empty((len(blurs), *base.shape), np.float32)
-        if octaves:
-            levels[0] = base
+        if fine_levels:
+            blur(base, CAMERA_BLUR, blurs[0], out=levels[0])
         else:
-            blur(base, CAMERA_BLUR * zoom, blurs[0], out=levels[0])
+            levels[0] = base
         for n in range(1, len(blurs)):
             blur(levels[n - 1], blurs[n - 1], blurs[n], out=levels[n])
-        octaves.append(Octave(levels, blurs[0]))
-        base, fine_levels = _resampled(levels[-3], 0.5), 0
-    return octaves
+        yield Octave(levels, blurs[0])
+        base, fine_levels = _halved(levels[-3]), 0
 
 
-def _resampled(level: Floats, zoom: float) -> Floats:
-    size = math.ceil(level.shape[1] * zoom), math.ceil(level.shape[0] * zoom)
+def _halved(level: Floats) -> Floats:
+    size = math.ceil(level.shape[1] / 2), math.ceil(level.shape[0] / 2)
     return np.asarray(cv2.resize(level, size, interpolation=cv2.INTER_LINEAR), np.float32)
