@@ -13,27 +13,26 @@ from resight.vision.contours import Bounds, Contours, bounds, cells, line_contou
 from resight.vision.drawing import inked, strokes
 from resight.vision.layout import layout, subject
 from resight.vision.palette import palette
-from resight.vision.picture import Picture, resized
+from resight.vision.picture import Picture
 from resight.vision.topology import corner_textures
 from resight.vision.vectors import encode, unit
 
-EDGE_SIDE = 192  # pixels at which a photo's edges are found: larger adds texture that nobody draws
 MARGIN, PEN = 0.06, 0.012  # shares of the canvas on which a model sees a drawing
 
 
 def describe_embedding(picture: Picture, settings: CollectionSettings, *, query: bool = False) -> Descriptors:
     """The picture as a whole and, unless it is a query, its subject: one pass of the model gives both."""
     if settings.model == "none":
-        small = resized(picture.pixels, EDGE_SIDE)
+        small = picture.overview.pixels
         return {"palette": palette(small)} | ({} if query else _all_contours(small))
     embedded = embed_photo(settings.model, picture.pixels)
-    found = {} if query else _subject(resized(picture.pixels, EDGE_SIDE), embedded.patches, settings.model)
+    found = {} if query else _subject(picture.overview.pixels, embedded.patches, settings.model)
     return {"embedding": unit(embedded.whole)} | found
 
 
 def describe_shape(picture: Picture, settings: CollectionSettings) -> Descriptors:
     """The edge map that the classic sketch methods describe."""
-    return {"edges": np.packbits(edges.framed(edges.canny(resized(picture.grey, EDGE_SIDE))), axis=1)}
+    return {"edges": np.packbits(edges.framed(edges.canny(picture.overview.grey)), axis=1)}
 
 
 def describe_drawing(picture: Picture, settings: CollectionSettings, method: str) -> Descriptors:
@@ -55,7 +54,7 @@ def describe_drawing(picture: Picture, settings: CollectionSettings, method: str
 
 
 def describe_topology(picture: Picture, found: Descriptors) -> Descriptors:
-    corners, textures = corner_textures(picture.grey, found["keypoints"][:, :2])
+    corners, textures = corner_textures(picture.overview.grey, found["keypoints"][:, :2])
     return {"corners": corners, "textures": textures}
 
 

@@ -39,14 +39,16 @@ def describe_local(picture: Picture, settings: CollectionSettings, *, query: boo
     longest = min(max(*picture.grey.shape, SMALLEST), budget.longest)
     grey = resized(picture.grey, longest)
     text = alongside(text_regions, grey)
+    # Stored pictures have a thumbnail anyway.
+    thumbnail = alongside(encode_jpeg, picture.grey, THUMBNAIL_QUALITY) if query else None
     keypoints, sift = detect(
         grey, budget.features, lambda: np.where(text.result(), TEXT_STRENGTH, 1).astype(np.float32)
     )
     keypoints[:, :2] += 0.5
     keypoints[:, :3] /= longest
     described: Descriptors = {"keypoints": keypoints, "sift": sift, "text_regions": text.result()}
-    if query:  # Stored pictures have a thumbnail anyway.
-        described["thumbnail"] = np.frombuffer(encode_jpeg(picture.grey, THUMBNAIL_QUALITY), np.uint8)
+    if thumbnail:
+        described["thumbnail"] = np.frombuffer(thumbnail.result(), np.uint8)
     return described
 
 

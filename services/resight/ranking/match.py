@@ -12,7 +12,8 @@ from resight.ranking.baselines import bag_of_words, cross_index
 from resight.ranking.interface import Gallery, Query, Ranked, Ranking, Undecided
 from resight.ranking.order import best
 from resight.ranking.pairs import Pair, cosine_at, matched_points, paired
-from resight.ranking.shortlist import GLANCE, NO_DETAIL, THOROUGH, Candidate, candidates
+from resight.ranking.shortlist import FIRST_LOOK, GLANCE, NO_DETAIL, THOROUGH, Candidate, candidates
+from resight.vision.alongside import alongside
 from resight.vision.arrays import Descriptors
 from resight.vision.vectors import dots
 from resight.vision.verdict import LIKENESS, Verdict, is_duplicate, is_whole
@@ -35,7 +36,7 @@ def verified(query: Query, gallery: Gallery) -> Ranking | Undecided:
     has_embedding = has_model and "embedding" in query.descriptors
     may_ask = has_model and not has_embedding
     verifier = _Verifier(Subject(query.descriptors), gallery, may_ask)
-    hits = verifier.matching(candidates(query.descriptors, gallery, THOROUGH))
+    hits = verifier.matching(candidates(query.descriptors, gallery, FIRST_LOOK if may_ask else THOROUGH))
     if has_embedding:
         hits = chain(hits, verifier.matching(_look_alikes(query.descriptors, gallery)))
 
@@ -93,6 +94,8 @@ class _Verifier:
         for slot, mirrored, support in proposed:
             if slot in self.seen or support < least:
                 continue
+            if not self.seen:
+                alongside(self.ours.prepare)  # while the first candidate is fetched
             (stored,), model = self.gallery.stored([slot]), self.gallery.settings.model
             pair = paired(self.ours, Subject(stored), model, mirrored) if stored else Pair(Verdict(0, False))
             self.seen.add(slot)

@@ -27,6 +27,7 @@ class Effort(NamedTuple):
 
 
 THOROUGH = Effort(features=1200, probes=4, rounds=0, threshold=0.27)
+FIRST_LOOK = THOROUGH._replace(probes=2)  # where a thorough one follows unless the picture itself is found
 GLANCE = Effort(features=150, probes=2, rounds=0, threshold=0.22)  # enough for a copy of a whole picture
 ENTRY_BUDGET = 250_000  # read for one query, which bounds its time in a large collection
 KERNEL_WIDTH = 0.7  # of the threshold: a match this far away has a weight of 1 / e

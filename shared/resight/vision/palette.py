@@ -5,10 +5,9 @@ import numpy as np
 
 from resight.vision import texture
 from resight.vision.arrays import Bytes, Floats
-from resight.vision.picture import resized
+from resight.vision.picture import OVERVIEW_SIDE, resized
 from resight.vision.vectors import unit
 
-SIDE = 192  # of the finest scale
 COLOURS = (12, 3, 3)  # bins of hue, saturation and value
 GREY_MARGINS, CHROMA_MARGINS = (2, 12), (1, 4)  # levels: patterns of faint contrast, and of strong contrast
 TEXTURE_WEIGHT = 3.5  # against colour, whose histograms differ far more from picture to picture
@@ -16,9 +15,9 @@ TEXTURE_WEIGHT = 3.5  # against colour, whose histograms differ far more from pi
 
 def palette(pixels: Bytes) -> Floats:
     """A unit vector of square roots, so that a dot product is Hellinger's affinity."""
-    fine = resized(pixels, SIDE)
-    medium = resized(fine, SIDE // 2)
-    rough = resized(medium, SIDE // 4)
+    fine = resized(pixels, OVERVIEW_SIDE)
+    medium = resized(fine, OVERVIEW_SIDE // 2)
+    rough = resized(medium, OVERVIEW_SIDE // 4)
     planes = [(cv2.cvtColor(scale, cv2.COLOR_RGB2GRAY), GREY_MARGINS) for scale in (fine, medium, rough)]
     planes += [
         (chroma, CHROMA_MARGINS) for chroma in cv2.split(cv2.cvtColor(medium, cv2.COLOR_RGB2YCrCb))[1:]

@@ -1,6 +1,6 @@
 """A decoded picture, and where it lies in the original."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -9,6 +9,7 @@ import numpy as np
 from resight.vision.arrays import Bytes
 
 Box = tuple[int, int, int, int]  # x, y, width, height
+OVERVIEW_SIDE = 192  # Larger adds texture that nobody draws.
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,11 @@ class Picture:
     @cached_property
     def grey(self) -> Bytes:
         return np.asarray(cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY), np.uint8)
+
+    @cached_property
+    def overview(self) -> "Picture":
+        """At the size where its edges, colours and textures are measured."""
+        return replace(self, pixels=resized(self.pixels, OVERVIEW_SIDE))
 
 
 def resized(pixels: Bytes, longest: int) -> Bytes:

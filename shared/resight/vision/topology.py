@@ -7,14 +7,13 @@ import numpy as np
 
 from resight.vision import texture
 from resight.vision.arrays import Bytes, Floats, Ints
-from resight.vision.picture import resized
+from resight.vision.picture import OVERVIEW_SIDE, resized
 
 GOLDEN = 0.618  # the paper's bar for the ratio test and for the order sequence
 LEAST_MATCHES = 4  # fewer are in order by chance
 WEAKEST_CORNER = 0.01  # of the strongest feature's response: higher drops more features along edges
 TEXTURE_WEIGHT = 0.2  # the texture histogram's share of a descriptor
-SIDE = 192  # pixels at which corners and texture are measured
-WINDOW = 9  # pixels a side, at that size, that a feature's texture is counted over
+WINDOW = 9  # pixels a side, in an overview, that a feature's texture is counted over
 
 
 class Corners(NamedTuple):
@@ -24,8 +23,8 @@ class Corners(NamedTuple):
 
 def corner_textures(grey: Bytes, points: Floats) -> tuple[Ints, Bytes]:
     """The `points` (in units of the longest side) that are corners, and the (n, 10) texture around each."""
-    grey = resized(grey, SIDE)
-    x, y = np.minimum((points * SIDE).astype(int), np.array(grey.shape[::-1]) - 1).T
+    grey = resized(grey, OVERVIEW_SIDE)
+    x, y = np.minimum((points * OVERVIEW_SIDE).astype(int), np.array(grey.shape[::-1]) - 1).T
     responses = cv2.cornerMinEigenVal(grey, 5)[y, x]
     kept = np.flatnonzero(responses > WEAKEST_CORNER * responses.max(initial=0))
     padded = np.pad(texture.patterns(grey), WINDOW // 2, mode="edge")

@@ -78,6 +78,10 @@ class Subject:
     def layer(self) -> Layer:
         return Layer(self.grey, self.descriptors["text_regions"])
 
+    def prepare(self) -> None:
+        """Derive now what every comparison needs."""
+        _ = self.upright, self.grey
+
 
 class Alignment(NamedTuple):
     matrix: Matrix  # from our units to theirs
