@@ -2,8 +2,8 @@
 
     python -m benchmarks.scale FOLDER [--sizes 10000 100000] [--plot docs/scale.svg]
 
-It adds the `match` suite, then the photos of the `scenes` and `doodles` suites, which are real and
-unrelated, and then synthetic distractors made from those.
+It adds the `match` suite, then the photos of every other suite, which are real and unrelated, and then
+synthetic distractors made from those.
 """
 
 import argparse
@@ -29,6 +29,7 @@ from resight.vision.decode import decode
 from resight.vision.practice import use_one_thread
 
 NAME = "growing"
+UNRELATED = ("scenes", "doodles", "poses", "shoes", "chairs")
 SHORTLIST = 20
 TIMED_QUERIES = 60  # of the other two modes
 
@@ -81,18 +82,19 @@ def plot(points: list[dict[str, Any]], path: Path) -> None:
         "Median search, ms": {
             mode: [p[f"{mode}_ms"] for p in points] for mode in ("match", "similar", "sketch")
         },
-        "Redis memory, KB an image": {"used": [p["redis_bytes"] / p["images"] / 1000 for p in points]},
+        "Redis memory, KB an image": {"in use": [p["redis_bytes"] / p["images"] / 1000 for p in points]},
         "Recall": {
             name: [p[name] for p in points] for name in ("shortlist", "copies", "snapshots", "strangers")
         },
     }
+    pyplot.rcParams["svg.fonttype"] = "none"
     figure, axes = pyplot.subplots(1, len(panels), figsize=(11, 3.2), layout="constrained")
     for axis, (title, lines) in zip(axes, panels.items(), strict=True):
         for label, values in lines.items():
             axis.semilogx(sizes, values, marker="o", label=label)
         axis.set(title=title, xlabel="Images", ylim=(0.8, 1.01) if title == "Recall" else (0, None))
         axis.legend(frameon=False)
-    figure.savefig(path)
+    figure.savefig(path, metadata={"Date": None})
 
 
 def main() -> None:
@@ -102,7 +104,7 @@ def main() -> None:
     parser.add_argument("--queries", type=int, default=10**6, help="ask only an even sample")
     parser.add_argument("--plot", type=Path)
     options = parser.parse_args()
-    suites = {name: Suite.load(options.folder, name) for name in ("match", "scenes", "doodles")}
+    suites = {name: Suite.load(options.folder, name) for name in ("match", *UNRELATED)}
     use_one_thread()
     points = []
 
@@ -117,7 +119,7 @@ def main() -> None:
         suites["match"].add_to(collection)
         note()
         first_unrelated = len(gallery().allowed)
-        for name in ("scenes", "doodles"):
+        for name in UNRELATED:
             suites[name].add_to(collection)
         shown = gallery()
         photos = [

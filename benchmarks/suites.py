@@ -9,6 +9,7 @@ relevant, or, if nothing is relevant, 1 for no hit at all.
 
 import argparse
 import json
+import os
 import statistics
 import time
 from collections import defaultdict
@@ -111,8 +112,9 @@ def main() -> None:
         "--set", action="append", default=[], metavar="NAME=VALUE", help="a collection setting"
     )
     parser.add_argument("--queries", type=int, default=10**6, help="ask only an even sample")
+    parser.add_argument("--extraction", default=str(os.cpu_count()), help="processes of that service")
     options = parser.parse_args()
-    with fresh_instance() as (_, client):
+    with fresh_instance("--extraction", options.extraction) as (_, client):
         for name in options.suites:
             suite, collection = Suite.load(options.folder, name), client.collection(name)
             collection.create(**dict(setting.split("=", 1) for setting in options.set))

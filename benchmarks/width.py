@@ -6,14 +6,13 @@ It uses the `match` suite's gallery and queries, and repeats the gallery under n
 """
 
 import argparse
-import itertools
 import statistics
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
-from threading import Event
 
 from benchmarks.suites import Suite, evenly, fresh_instance
 from resight.client import Client, CollectionClient, Upload
@@ -73,13 +72,11 @@ def under_load(client: Client, collection: CollectionClient, suite: Suite, bulk:
         list(pool.map(lambda query: collection.search(suite.folder / query.image), queries * 2))
         print(f"{CLIENTS} clients: {2 * len(queries) / (time.perf_counter() - start):.1f} searches/s")
 
-        importing, enough = client.collection("importing"), Event()
-        paths = itertools.takewhile(lambda _: not enough.is_set(), itertools.cycle(suite.gallery))
-        uploads = (Upload(suite.folder / path, str(n)) for n, path in zip(range(bulk), paths, strict=False))
+        importing, paths = client.collection("importing"), islice(cycle(suite.gallery), bulk)
+        uploads = (Upload(suite.folder / path, str(n)) for n, path in enumerate(paths))
         added, start = pool.submit(importing.add, uploads, bulk=True), time.perf_counter()
         time.sleep(2)
         busy = suite.ask(collection, queries)
-        enough.set()
         rate = len(added.result().added) / (time.perf_counter() - start)
     print(f"during an import: median {busy.milliseconds()} ms, 95th {busy.milliseconds(95)} ms")
     print(f"that import: {rate:.1f} images/s")
@@ -92,9 +89,7 @@ def under_load(client: Client, collection: CollectionClient, suite: Suite, bulk:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument(
-        "--bulk", type=int, default=10_000, help="the import ends early once the searches have"
-    )
+    parser.add_argument("--bulk", type=int, default=10_000, help="images in the import")
     parser.add_argument("--large", type=Path, nargs="*", default=[], help="camera files to add and search by")
     options = parser.parse_args()
     suite = Suite.load(options.folder, "match")
