@@ -15,6 +15,8 @@ from resight.stack import pidfiles
 
 LOG_BYTES = 10_000_000  # Of a log, and again of its one predecessor.
 
+logging.raiseExceptions = False  # A full disk loses log lines. It should not print a traceback for each.
+
 
 class Child:
     def __init__(

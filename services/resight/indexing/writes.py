@@ -1,6 +1,10 @@
 """The steps of a write that change the truth: commit an upload, edit images, and close the write."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import islice
+from typing import TypeVar
 
 from pydantic_core import to_json
 
@@ -19,7 +23,11 @@ from resight.store.records import Committed
 from resight.store.stores import stores
 
 DELETES_A_STEP = 32
+PARALLEL_CHANGES = 8
 EARLIER_WRITE = Wait(0)
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def commit(step: Commit, _: Claim) -> Next:
@@ -74,16 +82,21 @@ def edit(step: Edit, _: Claim) -> Next:
 
 
 def _publish(step: Edit | CloseWrite, changes: list[Committed]) -> None:
-    collection = stores().collections.get(step.name, step.uid)
-    for committed in changes:
-        publish(collection, committed)
+    _for_each(partial(publish, stores().collections.get(step.name, step.uid)), changes)
+
+
+def _for_each(action: Callable[[Item], Result], items: list[Item]) -> list[Result]:
+    """Several at once, since each spends most of its time waiting for the object store."""
+    with ThreadPoolExecutor(PARALLEL_CHANGES) as pool:
+        return list(pool.map(action, items))
 
 
 def _delete(step: Edit, ids: list[str]) -> int:
     records, version = stores().records(step.uid), (step.number, 0)
-    changes = [
-        records.commit(keys.digest(image_id), version, lambda _: Record(version=version)) for image_id in ids
-    ]
+    tombstone = Record(version=version)
+    changes = _for_each(
+        lambda image_id: records.commit(keys.digest(image_id), version, lambda _: tombstone), ids
+    )
     _publish(step, changes)
     return sum(record.version == version and bool(record.replaced) for _, record, _ in changes)
 

@@ -10,7 +10,7 @@ from resight.contract.status import Status
 
 # Bytes an image, on the safe side.
 INDEX_BYTES = 20_000
-DESCRIPTOR_BYTES = 170_000  # With the thumbnail.
+DESCRIPTOR_BYTES = 230_000  # With the thumbnail, the record and their folders.
 PREVIEW_BYTES = 200_000
 HIGH_DETAIL_FACTOR = 8
 KEY_BYTES = 100_000_000  # What Redis's keys take at most, however large the collection grows.
