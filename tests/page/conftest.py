@@ -25,8 +25,11 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser, stack):
-    """Opens a page in a fresh profile. `refusals` are the HTTP error statuses that the test expects."""
+def visit(browser, stack, new_collection):
+    """Opens a page in a fresh profile. `refusals` are the HTTP error statuses that the test expects.
+
+    It takes `new_collection` so that pages close before the collections that they show are deleted.
+    """
     contexts, faults = [], []
 
     def open_page(path="/", *, collection=None, key=stack.key, refusals=(), **options):
