@@ -140,6 +140,7 @@ SWEEP_CURSOR = "resight:sweep-cursor:{uid}"
 TURN = "resight:turn:{chore}"
 SIGN_IN = "resight:sign-in:{digest}"
 SCRATCH = "resight:scratch"
+INBOX = "resight:inbox:{address}"  # a channel, on which one process hears of offers
 CACHED_COLLECTION = "resight:collection:{name}"
 COLLECTION_LOCK = "resight:collection-lock:{name}"
 IMPORTS = "resight:imports"
