@@ -13,7 +13,6 @@ from resight.vision.image.picture import Picture
 from resight.vision.similar.calibration import calibration
 from resight.vision.similar.palette import palette
 from resight.vision.similar.space_map import space_map, summary
-from resight.vision.similar.topology import corner_textures
 from resight.vision.sketch import edges
 from resight.vision.sketch.contours import Bounds, bounds, cells, line_contours, photo_cells
 from resight.vision.sketch.drawing import inked, strokes
@@ -42,11 +41,6 @@ def describe_embedding(picture: Picture, settings: CollectionSettings, *, query:
 def describe_shape(picture: Picture, settings: CollectionSettings) -> Descriptors:
     """The edge map that the classic sketch methods describe."""
     return {"edges": np.packbits(edges.framed(edges.canny(picture.overview.grey)), axis=1)}
-
-
-def describe_topology(picture: Picture, found: Descriptors) -> Descriptors:
-    corners, textures = corner_textures(picture.overview.grey, found["keypoints"][:, :2])
-    return {"corners": corners, "textures": textures}
 
 
 def describe_strokes(picture: Picture, settings: CollectionSettings) -> Descriptors:

@@ -12,7 +12,6 @@ from resight.extraction.appearance import (
     describe_embedding,
     describe_shape,
     describe_strokes,
-    describe_topology,
 )
 from resight.extraction.local import THUMBNAIL_SIDE, describe_local
 from resight.extraction.pictures import reduced
@@ -21,7 +20,7 @@ from resight.vision.arrays import Descriptors
 from resight.vision.image.decode import encode_jpeg
 from resight.vision.image.picture import Picture
 
-THUMBNAIL_QUALITY = 80
+THUMBNAIL_QUALITY = 75
 
 
 def describe(picture: Picture, settings: CollectionSettings) -> Descriptors:
@@ -33,7 +32,6 @@ def describe(picture: Picture, settings: CollectionSettings) -> Descriptors:
         _frame(picture)
         | local
         | {"thumbnail": np.frombuffer(thumbnail, np.uint8)}
-        | describe_topology(small, local)
         | describe_embedding(small, settings)
         | describe_shape(small, settings)
     )
@@ -57,14 +55,8 @@ def _embedding(picture: Picture, settings: CollectionSettings) -> Descriptors:
     return describe_embedding(reduced(picture, THUMBNAIL_SIDE), settings, query=True)
 
 
-def _topology(picture: Picture, settings: CollectionSettings) -> Descriptors:
-    local = describe_local(picture, settings, query=True)
-    return local | describe_topology(reduced(picture, THUMBNAIL_SIDE), local)
-
-
 QUERY_PARTS: dict[Part, Callable[[Picture, CollectionSettings], Descriptors]] = {
     "local": partial(describe_local, query=True),
-    "topology": _topology,
     "embedding": _embedding,
     "drawing": describe_drawing,
     "strokes": describe_strokes,

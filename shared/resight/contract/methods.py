@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Mode = Literal["match", "similar", "sketch"]
-Part = Literal["local", "topology", "embedding", "drawing", "strokes"]
+Part = Literal["local", "embedding", "drawing", "strokes"]
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ METHODS = {
     "cross-index": Method("match", ("local",)),
     "bag-of-words": Method("match", ("local",)),
     "embedding": Method("similar", ("local", "embedding"), words=True),
-    "topology": Method("similar", ("topology",)),
+    "topology": Method("similar", ("local",)),
     "fused": Method("sketch", ("drawing",), words=True),
     "chamfer": Method("sketch", ("strokes",)),
     "edge-histogram": Method("sketch", ("strokes",)),

@@ -9,6 +9,7 @@ from safetensors import SafetensorError
 from resight.store.bucket import Bucket
 from resight.store.damage import SuppressDamage
 from resight.store.documents import DESCRIPTOR_FORMAT
+from resight.store.packing import packed, unpacked
 from resight.vision.arrays import Descriptors
 
 CHECKSUM = "crc32"  # of the other arrays. Format 1 has none.
@@ -16,9 +17,9 @@ CHECKSUM = "crc32"  # of the other arrays. Format 1 has none.
 
 def pack_descriptors(descriptors: Descriptors) -> bytes:
     # safetensors copies an array's memory as it lies, whatever its strides.
-    packed = {name: np.asarray(array, order="C") for name, array in descriptors.items()}
-    packed[CHECKSUM] = np.array([_checksum(packed)], np.uint32)
-    return safetensors.numpy.save(packed, {"format": str(DESCRIPTOR_FORMAT)})
+    arrays = {name: np.asarray(array, order="C") for name, array in descriptors.items()}
+    arrays[CHECKSUM] = np.array([_checksum(arrays)], np.uint32)
+    return safetensors.numpy.save(arrays, {"format": str(DESCRIPTOR_FORMAT)})
 
 
 def unpack_descriptors(data: bytes) -> Descriptors | None:
@@ -32,19 +33,19 @@ def unpack_descriptors(data: bytes) -> Descriptors | None:
 
 
 def save_descriptors(bucket: Bucket, key: str, descriptors: Descriptors) -> None:
-    bucket.put(key, pack_descriptors(descriptors))
+    bucket.put(key, pack_descriptors(packed(descriptors)))
 
 
 def load_descriptors(bucket: Bucket, key: str) -> Descriptors | None:
     """None if the object is missing or damaged: either way it can be extracted again."""
     with SuppressDamage():
-        if found := bucket.get(key):
-            return unpack_descriptors(found.data)
+        if (found := bucket.get(key)) and (stored := unpack_descriptors(found.data)):
+            return unpacked(stored)
     return None
 
 
 def _checksum(descriptors: Descriptors) -> int:
     checksum = 0
     for name in sorted(descriptors):
-        checksum = zlib.crc32(descriptors[name].tobytes(), checksum)
+        checksum = zlib.crc32(descriptors[name].ravel().data, checksum)
     return checksum

@@ -11,8 +11,9 @@ from resight.ranking.similar.meanings import text_logits
 from resight.ranking.similar.neighbours import neighbour_scores
 from resight.vision.arrays import Descriptors, Floats
 from resight.vision.similar.space_map import space_map
-from resight.vision.similar.topology import Corners, agreement, corners
+from resight.vision.similar.topology import Corners, agreement, corner_textures, corners
 from resight.vision.vectors import decode, dots, sigmoid, unit
+from resight.vision.verify.subject import Subject
 
 LEADERS = 100  # images that are scored again, from memory
 MEANING_WEIGHT = 0.7  # against the embedding: more favours what a picture is of over how it looks
@@ -73,5 +74,7 @@ def by_topology(query: Query, gallery: Gallery) -> Ranking:
 
 
 def _corners(descriptors: Descriptors) -> Corners:
-    kept = descriptors["corners"]
-    return corners(descriptors["keypoints"][kept, :2], descriptors["sift"][kept], descriptors["textures"])
+    """Only this method needs them, so they are found in the thumbnail when it asks."""
+    points = descriptors["keypoints"][:, :2]
+    kept, textures = corner_textures(Subject(descriptors).grey, points)
+    return corners(points[kept], descriptors["sift"][kept], textures)
