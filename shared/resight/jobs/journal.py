@@ -107,8 +107,18 @@ class Journal:
             last = int(keys.basename(listed.key))
             if listed.size:
                 self._resume(last)
+        last = self._restore_end(last)
         self._redis.zadd(self._hint, {server: last}, gt=True)
         return last
+
+    def _restore_end(self, last: int) -> int:
+        """The true last number. A later write must not take that of an entry which the store has lost."""
+        ended = self._bucket.walk(self._objects.outcomes, after=self._objects.outcome(last))
+        known = max([last, *self._open_numbers(), *(int(keys.basename(entry.key)) for entry in ended)])
+        for number in range(last + 1, known + 1):
+            if not self._bucket.swap(self._objects.write(number), b"", None):
+                self._resume(number)  # It was accepted after the listing.
+        return known
 
     def catch_up(self) -> int:
         """Start writes whose gateway died before it could. The last write's number."""
@@ -160,8 +170,10 @@ class Journal:
         return True
 
     def read_or_give_up(self, number: int) -> Write | None:
+        """None if the write is done. An entry that is empty or missing without an outcome is damaged too."""
         with SuppressDamage():
-            return self.read(number)
+            if (write := self.read(number)) or self.outcome(number):
+                return write
         self._give_up(number)
         return None
 

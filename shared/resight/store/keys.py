@@ -45,6 +45,7 @@ class Objects:
     def __init__(self, uid: str) -> None:
         self.root = f"{DATA}{uid}/"
         self.writes = f"{self.root}writes/"
+        self.outcomes = f"{self.root}outcomes/"
         self.records = f"{self.root}records/"
         self.files = f"{self.root}files/"
         self.duplicates = f"{self.root}duplicates"
@@ -61,7 +62,7 @@ class Objects:
         return f"{self.writes}{number:012d}"
 
     def outcome(self, number: int) -> str:
-        return f"{self.root}outcomes/{number:012d}"
+        return f"{self.outcomes}{number:012d}"
 
     # Two digits of fan-out, because MinIO reads a whole directory to list any part of it.
     def record(self, digest: str) -> str:
