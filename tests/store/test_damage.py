@@ -1,5 +1,6 @@
 """One damaged object harms only its own file, which is named, and can be mended, replaced or deleted."""
 
+import hashlib
 import os
 import signal
 from io import BytesIO
@@ -7,8 +8,10 @@ from io import BytesIO
 import pytest
 
 from resight.client import ResightError, Upload
+from resight.indexing.integrity import continued_sha256
 from resight.stack.programs import installed_programs
 from resight.store import keys
+from resight.store.ranged import BLOCK_BYTES
 from tests.instance import eventually
 from tests.service.looking import BUCKET, files, fill, found, ids, objects, uid
 from tests.store.documents import document
@@ -73,6 +76,12 @@ def test_check_mends_records_and_descriptors_and_names_originals(collection, sta
     assert collection.check().model_dump() == {"checked": 12, "mended": [], "damaged": []}
 
 
+def test_a_long_original_is_hashed_a_piece_at_a_time():
+    data = os.urandom(3 * BLOCK_BYTES + 1)
+    answers = [continued_sha256(BytesIO(data), name, deadline=0) for name in "aaabaa"]
+    assert answers == [None, None, None, None, hashlib.sha256(data).hexdigest(), None]
+
+
 @pytest.mark.parametrize("harm", [cut, cut_on_disk])
 def test_a_damaged_record_takes_writes_and_is_purged(collection, stack, harm):
     fill(collection, 5, lambda n: {"n": n})
@@ -108,14 +117,15 @@ def test_a_rebuild_names_what_it_leaves_out(collection, stack):
     assert collection.info().damaged == 0
 
 
-def test_a_damaged_journal_entry_fails_alone(collection, stack):
+@pytest.mark.parametrize("harm", [cut, remove])
+def test_a_damaged_journal_entry_fails_alone(collection, stack, harm):
     fill(collection, 1)
     journal = keys.Objects(uid(stack, collection))
     stack.s3().put_object(BUCKET, journal.write(2), BytesIO(b'{"format": 2, "coll'), 19)
     os.killpg(stack.pid("extraction"), signal.SIGSTOP)
     try:
         running = collection.submit_add(Upload(jpeg(1), "1"))
-        cut(stack, journal.write(3))
+        harm(stack, journal.write(3))
     finally:
         os.killpg(stack.pid("extraction"), signal.SIGCONT)
     with pytest.raises(ResightError, match=f"{journal.write(3)} is damaged"):
@@ -123,6 +133,14 @@ def test_a_damaged_journal_entry_fails_alone(collection, stack):
     with stack.http() as http:
         assert http.get(f"/v1/jobs/{uid(stack, collection)}-2").json()["error"]["code"] == "damaged"
     assert collection.delete("0", "1") == 2
+
+
+def test_the_number_of_a_lost_journal_entry_is_not_taken_again(collection, stack):
+    fill(collection, 1)
+    remove(stack, keys.Objects(uid(stack, collection)).write(1))
+    stack.redis().delete(keys.JOURNAL.format(uid=uid(stack, collection)))  # as after a restart
+    collection.add(Upload(jpeg(1), "0"))
+    assert found(collection, 1) == ["0"]
 
 
 def test_an_add_waits_for_a_model_that_is_missing_and_says_so(private_stack, tmp_path):

@@ -90,7 +90,7 @@ def close_check(step: CloseCheck, claim: Claim) -> Next:
 
 
 def _check_file(step: CheckFiles, claim: Claim, deadline: float) -> CheckFiles:
-    """Check the first file on the list. One with many pictures takes several steps."""
+    """Check the first file on the list. A long one, or one with many pictures, takes several steps."""
     digest, record = step.todo[0], _record(step, step.todo[0])
     done = step.but(todo=step.todo[1:], position=0, progress=checked_share(step.partition, digest))
     indexed = done.but(stale=[*step.stale, digest])  # `mend` sees that the index has it
@@ -98,9 +98,10 @@ def _check_file(step: CheckFiles, claim: Claim, deadline: float) -> CheckFiles:
         return indexed
     objects = needed_objects(step.uid, step.plan, record)
     for position, needed in islice(enumerate(objects), step.position, None):
-        if position > step.position and time.monotonic() > deadline:
+        is_late = position > step.position and time.monotonic() > deadline
+        if is_late or (is_whole := needed.is_whole(claim.job_id, deadline)) is None:
             return step.but(position=position)
-        if needed.is_whole():
+        if is_whole:
             continue
         if (latest := _record(step, digest)) is None or latest.upload_id != record.upload_id:
             return done  # It has just been deleted or replaced.
