@@ -163,6 +163,12 @@ def test_objects_on_white_and_plain_text_stay_one_picture():
     assert not tiles_of(encoded(documents.scanned(documents.page(3)[0], 3)))
 
 
+def test_a_receipt_is_a_page_and_a_panorama_of_its_shape_is_a_strip():
+    receipt = documents.scanned(documents.page(3)[0].crop((0, 0, 560, 1754)), 3)
+    assert not tiles_of(encoded(receipt))
+    assert len(tiles_of(encoded(scene(1, receipt.size)))) == 3
+
+
 def test_the_tiles_of_a_strip_have_its_full_detail():
     sheet = documents.strip(SHEETS[:16])
     whole, *tiles = read_all(encoded(sheet, "PNG", compress_level=1)).pictures

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from resight.contract.errors import ResightError
 from resight.contract.files import Cursor, Place
-from resight.vision.image import tiles
 from resight.vision.image.picture import Box, Picture, resized
 from resight.vision.image.refusals import decoding
 from resight.vision.image.source import Batch, Source, split
+from resight.vision.image.tiles import tiles
 
 BATCH_PICTURES = 6  # A batch ends with the page that reaches this many ...
 MAX_BATCH_PICTURES = 12  # ... or in the middle of a page with many tiles.
@@ -78,7 +78,7 @@ class Pages(Source):
     ) -> tuple[list[Picture], bool]:
         """Up to `most` of a page's pictures after the first `done`, and whether it has more."""
         page = self.draw(index, longest, None)
-        boxes = tiles.along_strip(page.size) or tiles.illustrations(page, numbered, self.embedded(index))
+        boxes = tiles(page, numbered, self.embedded(index))
         pictures = [] if done else [page]
         if wanted := boxes[max(done - 1, 0) : done - 1 + most]:
             side = min(longest, max(TILE_SIDE, longest // 2))

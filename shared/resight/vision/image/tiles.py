@@ -14,6 +14,7 @@ STRIP_SIDES = (32, 1000)  # the least width and length of a strip
 TILE_ASPECT = 1.5
 TILE_STEP = 2 / 3  # of a tile's length, so that three quarters of any square panel lie in one tile
 MAX_STRIP_TILES = 200
+RECEIPT_ASPECT = 4  # Print up to this long is as legible in the whole picture as that of an A4 page.
 
 PAGE_SIDE = 1000  # Pages are examined at this size. The sizes in pixels below assume it.
 SMALLEST_PAGE = 600
@@ -24,14 +25,31 @@ INK_LEVELS = 28  # Ink differs this much from the paper.
 LETTER_PIXELS = 28  # Marks that are lower or narrower than this are text or rules.
 TEXT_LINES = 4  # A plain picture with this many lines of text counts as a page.
 SOLID_PIXELS = 9  # Strokes are thinner than this, and photos are not.
+COLUMN_STEP = 3  # Lines of text are counted in every third column, which is quicker.
 RECTANGLE_FILL = 0.93
 GAP_PIXELS = 12  # Marks closer than this belong to one drawing.
-LEAST_SIDES = (0.05, 0.1)  # of an illustration, as shares of the page's shorter side
+LEAST_SIDES = (0.035, 0.07)  # of an illustration, as shares of the page's longer side
 MAX_AREA = 0.5  # A larger illustration is found in the whole page.
 BANNER_SIDE, BANNER_ASPECT = 0.6, 4  # So is a banner across the page, which is mostly boxed text.
 MAX_MARKS = 200
 MAX_OVERLAP = 0.6
 MAX_ILLUSTRATIONS = 48
+
+
+def tiles(page: Picture, document: bool, embedded: list[Box]) -> list[Box]:
+    """A strip's windows, or a page's photos and drawings. `embedded` are those that the file itself names.
+
+    Unless it comes from a `document`, a picture is a page only if it has light paper, and lines of text or
+    rectangular pictures on it. So an ordinary photo has no tiles, even of an object on a white ground.
+    """
+    windows = along_strip(page.size)
+    if max(page.size) < SMALLEST_PAGE or (windows and max(page.size) > RECEIPT_ASPECT * min(page.size)):
+        return windows
+    ink = _ink(page.pixels, document)
+    is_print = ink is not None and bool(windows or not document) and _text_lines(ink) >= TEXT_LINES
+    if windows and not is_print:
+        return windows
+    return _illustrations(page, ink, document or is_print, embedded)
 
 
 def along_strip(size: Size) -> list[Box]:
@@ -44,18 +62,11 @@ def along_strip(size: Size) -> list[Box]:
     return [(0, at, width, side) if size[0] == width else (at, 0, side, width) for at in starts.tolist()]
 
 
-def illustrations(page: Picture, document: bool, embedded: list[Box]) -> list[Box]:
-    """The photos and drawings on a page. `embedded` are those that the file itself names.
-
-    Unless it comes from a `document`, a picture is a page only if it has light paper, and lines of text or
-    rectangular pictures on it. So an ordinary photo has no tiles, even of an object on a white ground.
-    """
-    if max(page.size) < SMALLEST_PAGE:
-        return []
+def _illustrations(page: Picture, ink: Bytes | None, is_page: bool, embedded: list[Box]) -> list[Box]:
     found = [box for box in embedded if _is_worth_a_tile(box, page.size)]
-    if (ink := _ink(page.pixels, document)) is not None:
+    if ink is not None:
         scale = max(page.size) / max(ink.shape)
-        boxes = (_enlarged(box, scale, page.size) for box in _figures(ink, document))
+        boxes = (_enlarged(box, scale, page.size) for box in _figures(ink, is_page))
         found += (box for box in boxes if _is_worth_a_tile(box, page.size))
     kept: list[Box] = []
     for box in found:
@@ -91,12 +102,12 @@ def _ink(pixels: Bytes, document: bool) -> Bytes | None:
     return np.asarray(is_paper == 0, np.uint8)
 
 
-def _figures(ink: Bytes, document: bool) -> list[Box]:
+def _figures(ink: Bytes, is_page: bool) -> list[Box]:
     solid = cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((SOLID_PIXELS, SOLID_PIXELS), np.uint8))
     patches = _outlines(solid)
     rectangles = [_box(patch) for patch in patches if _is_rectangle(patch)]
     rectangles = [box for box in rectangles if _is_worth_a_tile(box, (ink.shape[1], ink.shape[0]))]
-    if not document and _text_lines(ink) < TEXT_LINES:
+    if not is_page:
         return rectangles if len(rectangles) > 1 else []
     rest = ink.copy()
     for x, y, width, height in rectangles:
@@ -129,7 +140,8 @@ def _marks(mask: NDArray[np.generic]) -> NDArray[np.int32]:
 
 def _text_lines(ink: Bytes) -> int:
     """Letters that are smeared sideways join into low, well filled bars."""
-    _, _, width, height, area = _marks(cv2.dilate(ink, np.ones((1, SOLID_PIXELS), np.uint8))).T
+    smeared = cv2.dilate(ink, np.ones((1, SOLID_PIXELS), np.uint8))[:, ::COLUMN_STEP]
+    _, _, width, height, area = (_marks(smeared) * (COLUMN_STEP, 1, COLUMN_STEP, 1, COLUMN_STEP)).T
     is_bar = (height >= 4) & (height < LETTER_PIXELS) & (width > 6 * height) & (width > 2 * LETTER_PIXELS)
     return int(np.count_nonzero(is_bar & (area > 0.45 * width * height)))
 
@@ -158,10 +170,11 @@ def _enlarged(box: Box, scale: float, size: Size) -> Box:
 
 
 def _is_worth_a_tile(box: Box, size: Size) -> bool:
-    shorter, longer = (side / min(size) for side in sorted(box[2:]))
+    shorter, longer = sorted(box[2:])
     is_small = box[2] * box[3] < MAX_AREA * size[0] * size[1]
-    is_banner = longer > BANNER_SIDE and longer > BANNER_ASPECT * shorter
-    return is_small and not is_banner and shorter >= LEAST_SIDES[0] and longer >= LEAST_SIDES[1]
+    is_banner = longer > BANNER_SIDE * min(size) and longer > BANNER_ASPECT * shorter
+    is_speck = shorter < LEAST_SIDES[0] * max(size) or longer < LEAST_SIDES[1] * max(size)
+    return is_small and not (is_banner or is_speck)
 
 
 def _overlap(one: Box, other: Box) -> float:
