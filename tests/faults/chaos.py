@@ -15,11 +15,10 @@ from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from tempfile import mkdtemp
-from threading import Event
 
 from resight.store import keys
-from tests.faults.breaking import VICTIMS
-from tests.faults.damage import spoil, spoil_image, spoil_steps
+from tests.faults.breaking import VICTIMS, paused
+from tests.faults.damage import spoil, spoil_image, spoil_steps, spoil_write
 from tests.faults.postings import postings
 from tests.faults.user import GONE, NAME, PATIENCE_SECONDS, User
 from tests.instance import Instance, eventually
@@ -27,31 +26,51 @@ from tests.service.looking import uid
 from tests.synthetic import jpeg
 
 CLIENTS = 3
-DAMAGES = ("record", "original", "descriptors", "collection", "step")
+WRITES_A_CLIENT = 3  # in each turn. Load that followed the clock would slow every restart.
+OF_IMAGES = ("record", "original", "descriptors")
+DAMAGES = (*OF_IMAGES, "collection", "step", "journal entry", "outcome")
 
 
-def damage(stack, casualty, collection_uid, what):
-    """The casualty's images stay damaged through later faults, until their ids are written again."""
+def turns(chance, victims, damage):
+    """One round: a turn for each victim. Each kind of damage comes before the kill in `damage` of them."""
+    dealt = [[victim] for victim in chance.sample(victims, len(victims))]
+    for kind in DAMAGES:
+        for turn in chance.sample(dealt, damage):
+            turn.append(kind)
+    return dealt
+
+
+def damage_images(stack, casualty, collection_uid, kinds):
+    """They stay damaged through later faults, until their ids are written again."""
     chance = casualty.random
-    if what == "collection":
-        spoil(stack, keys.collection(NAME), chance)
-        return
-    image_id = chance.choice(casualty.ids)
+    struck = dict(zip(chance.sample(casualty.ids, len(kinds)), kinds, strict=True))
     if chance.random() < 0.3:
-        casualty.settle(casualty.delete, [image_id])
-    casualty.damaged.pop(image_id, None)
-    if what == "step":
-        spoil_steps(stack, job := eventually(lambda: casualty.add([image_id]), PATIENCE_SECONDS))
-        eventually(lambda: casualty.succeeds(job), PATIENCE_SECONDS)
-    else:
-        casualty.settle(casualty.add, [image_id])
-        spoil_image(stack, collection_uid, image_id, what, chance)
-        casualty.damaged[image_id] = what
+        casualty.settle(casualty.delete, list(struck))
+    casualty.settle(casualty.add, list(struck))
+    for image_id, kind in struck.items():
+        spoil_image(stack, collection_uid, image_id, kind, chance)
+    casualty.damaged |= struck
 
 
-def works(probe):
-    job = probe.add(probe.ids[:1])
-    return job and probe.succeeds(job) and probe.check_search(probe.ids[0], *probe.possible[probe.ids[0]])
+def damage_writes(stack, writer, kinds):
+    """A write with a damaged step must succeed. One with a damaged journal entry may be lost."""
+    chance = writer.random
+    if "outcome" in kinds:
+        job = writer.settle(writer.add, chance.sample(writer.ids, 1))
+        spoil_write(stack, writer.doubt(job), "outcome", chance)
+    if "step" in kinds:
+        spoil_steps(stack, writer.insist(writer.add, chance.sample(writer.ids, 1)))
+    if "journal entry" in kinds:
+        (image_id,) = ids = chance.sample(writer.ids, 1)
+        before = writer.possible[image_id]
+        with paused(stack, "extraction"):
+            spoil_write(stack, writer.doubt(writer.insist(writer.add, ids)), "write", chance)
+        writer.possible[image_id] |= before
+
+
+def await_work(probe):
+    probe.settle(probe.add, probe.ids[:1])
+    eventually(lambda: probe.check_search(probe.ids[0], *probe.possible[probe.ids[0]]), PATIENCE_SECONDS)
 
 
 def audit_damage(collection, casualty):
@@ -74,7 +93,9 @@ def audit(stack, users, casualty):
         collection = client.collection(NAME)
         for user in users:
             for job_id in user.accepted:
-                eventually(lambda: user.succeeds(job_id), PATIENCE_SECONDS)  # noqa: B023
+                eventually(partial(user.succeeds, job_id), PATIENCE_SECONDS)
+            for job_id in user.doubtful:
+                eventually(partial(user.has_ended, job_id), PATIENCE_SECONDS)
         eventually(lambda: not client.jobs(active=True) and not collection.info().pending, PATIENCE_SECONDS)
         audit_damage(collection, casualty)
         standing = {image.id: image.metadata["seed"] for image in collection.images()}
@@ -90,64 +111,65 @@ def audit(stack, users, casualty):
         assert survived == postings(stack, NAME), "the index differs from one built afresh"
 
 
-def run(stack, seed, count, faults, say=lambda line: None, seconds=math.inf):
-    """Causes each of `faults` in turn, shuffled. Returns counts, and the seconds until work went on again."""
-    chance, stop, recoveries = random.Random(seed), Event(), defaultdict(list)
-    *users, probe, casualty = everyone = [User(number, seed, stack) for number in range(CLIENTS + 2)]
+def run(stack, seed, count, victims, damage, say=lambda line: None, seconds=math.inf):
+    """Causes at least `count` faults. Returns counts, and the seconds from each kill until work went on."""
+    chance, faults, recoveries = random.Random(seed), Counter(), defaultdict(list)
+    *users, probe, writer, casualty = everyone = [User(number, seed, stack) for number in range(CLIENTS + 3)]
     with stack.client() as client:
         client.collection(NAME).create(model="none")
         collection_uid = uid(stack, client.collection(NAME))
-    order = itertools.chain.from_iterable(chance.sample(faults, len(faults)) for _ in itertools.count())
+    rounds = (turns(chance, victims, damage) for _ in itertools.count())
     deadline = time.monotonic() + seconds
     with ThreadPoolExecutor(CLIENTS) as pool:
-        working = [pool.submit(user.work, stop) for user in users]
-        try:
-            for number, fault in enumerate(itertools.islice(order, count), 1):
-                time.sleep(chance.uniform(0, 0.3))
-                start = time.monotonic()
-                if fault in VICTIMS:
-                    VICTIMS[fault](stack, chance)
-                else:
-                    damage(stack, casualty, collection_uid, fault)
-                eventually(lambda: works(probe), PATIENCE_SECONDS)
-                recoveries[fault].append(time.monotonic() - start)
-                say(f"{number:4} {fault:24} {recoveries[fault][-1]:5.1f} s")
-                if time.monotonic() > deadline or any(work.done() for work in working):
-                    break
-        finally:
-            stop.set()
-    for work in working:
-        work.result()
+        for victim, *kinds in itertools.chain.from_iterable(rounds):
+            if of_images := [kind for kind in kinds if kind in OF_IMAGES]:
+                damage_images(stack, casualty, collection_uid, of_images)
+            if "collection" in kinds:
+                spoil(stack, keys.collection(NAME), chance)
+            damage_writes(stack, writer, kinds)
+            working = [pool.submit(user.work, WRITES_A_CLIENT) for user in users]
+            time.sleep(chance.uniform(0, 0.4))
+            start = time.monotonic()
+            VICTIMS[victim](stack, chance)
+            await_work(probe)
+            recoveries[victim].append(time.monotonic() - start)
+            for work in working:
+                work.result()
+            faults.update(["kills", *kinds])
+            say(f"{faults.total():4} {victim:24} {recoveries[victim][-1]:5.1f} s  after {', '.join(kinds)}")
+            if faults.total() >= count or time.monotonic() > deadline:
+                break
     audit(stack, everyone, casualty)
-    return sum((user.counts for user in everyone), Counter()), recoveries
+    return faults, sum((user.counts for user in everyone), Counter()), recoveries
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--faults", type=int, default=1000)
-    parser.add_argument("--damage", type=int, default=3, help="times each damage occurs in a round of kills")
+    parser.add_argument(
+        "--damage",
+        type=int,
+        default=3,
+        choices=range(len(VICTIMS) + 1),
+        help="times that each damage occurs in a round of kills",
+    )
     parser.add_argument("--minutes", type=float, default=math.inf, help="go on to the audit after this long")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the instance is stopped
     home = mkdtemp(prefix="resight-chaos-")
     print(f"Data and logs are in {home}, and stay there if anything goes wrong.")
-    stack = Instance(home, "--no-model", "--extraction", "1")
-    faults = [*VICTIMS, *DAMAGES * options.damage]
+    stack = Instance(home, "--no-model", "--extraction", "1", "--ranking", "1")
+    say, seconds = partial(print, flush=True), 60 * options.minutes
     try:
-        counts, recoveries = run(
-            stack.start(),
-            options.seed,
-            options.faults,
-            faults,
-            partial(print, flush=True),
-            60 * options.minutes,
+        faults, counts, recoveries = run(
+            stack.start(), options.seed, options.faults, list(VICTIMS), options.damage, say, seconds
         )
     finally:
         stack.stop()
     shutil.rmtree(home)
-    done = sum(map(len, recoveries.values()))
-    print(f"Over {done} faults, nothing was lost, revived, doubled or left hanging:", dict(counts))
+    print(f"Over {faults.total()} faults, nothing was lost, revived, doubled or left hanging.")
+    print(dict(faults), dict(counts), sep="\n")
     for fault, seconds in sorted(recoveries.items()):
         usual, worst = statistics.median(seconds), max(seconds)
         print(f"{fault:24} {len(seconds):3} times, working again in {usual:.1f} s, at worst {worst:.1f} s")

@@ -41,6 +41,12 @@ def spoil_image(stack, uid, image_id, name, chance):
             spoil(stack, key, chance)
 
 
+def spoil_write(stack, job_id, name, chance):
+    """`name` is `write`, for its entry in the journal, or `outcome`."""
+    uid, number = job_id.split("-")
+    spoil(stack, getattr(keys.Objects(uid), name)(int(number)), chance)
+
+
 def spoil_steps(stack, job_id):
     """Those of a job that has just been accepted, wherever they have got to."""
     with stack.redis() as redis:

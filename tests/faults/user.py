@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import time
 from collections import Counter, defaultdict
 from contextlib import suppress
 
@@ -15,6 +16,7 @@ NAME = "chaos"
 COLLECTION = f"/v1/collections/{NAME}"
 IDS_A_CLIENT = 12
 PATIENCE_SECONDS = 180
+OUTAGE_PAUSE_SECONDS = 0.3
 GONE = None
 
 
@@ -27,12 +29,13 @@ class User:
         self.seeds = itertools.count(number * 1_000_000)
         self.possible = defaultdict(lambda: {GONE})
         self.accepted = []
+        self.doubtful = []  # jobs whose journal entry or outcome was damaged
         self.damaged = {}  # id -> the object that was damaged, since its last write
         self.counts = Counter()
         self.http = stack.http()
 
-    def work(self, stop):
-        while not stop.wait(self.random.uniform(0, 0.4)):
+    def work(self, writes):
+        for _ in range(writes):
             ids = self.random.sample(self.ids, self.random.choice([1, 1, 3]))
             before = {image_id: self.possible[image_id] for image_id in ids}
             job = self.add(ids) if self.random.random() < 0.7 else self.delete(ids)
@@ -40,10 +43,19 @@ class User:
                 for seed in (before[ids[0]] | self.possible[ids[0]]) - {GONE}:
                     self.check_search(ids[0], seed)
 
+    def insist(self, write, ids):
+        """Repeats a write until it is answered."""
+        return eventually(lambda: write(ids), PATIENCE_SECONDS)
+
     def settle(self, write, ids):
-        """Repeats a write until it is answered, and waits until it has succeeded."""
-        job = eventually(lambda: write(ids), PATIENCE_SECONDS)
+        job = self.insist(write, ids)
         eventually(lambda: self.succeeds(job), PATIENCE_SECONDS)
+        return job
+
+    def doubt(self, job_id):
+        self.accepted.remove(job_id)
+        self.doubtful.append(job_id)
+        return job_id
 
     def add(self, ids):
         pictures = {image_id: next(self.seeds) for image_id in ids}
@@ -72,6 +84,15 @@ class User:
         assert job["state"] == "succeeded" and not job["result"].get("failed"), job
         return True
 
+    def has_ended(self, job_id):
+        """A doubtful job may fail as damaged, or be forgotten. It may not hang."""
+        reply = self.http.get(f"/v1/jobs/{job_id}", params={"wait": 5})
+        job = reply.json()
+        if reply.status_code == 503 or job.get("state") in ("queued", "running"):
+            return False
+        assert job.get("state") == "succeeded" or job["error"]["code"] in ("damaged", "not_found"), job
+        return True
+
     def check_search(self, image_id, seed):
         """False if the search got no answer. An answer must be right."""
         job = self.call("POST", f"{COLLECTION}/searches", params={"wait": 10}, files={"image": jpeg(seed)})
@@ -90,4 +111,7 @@ class User:
         with suppress(httpx.TransportError):
             reply = self.http.request(method, url, **request)
             assert reply.is_success or reply.status_code == 503, reply.text
-            return reply.json() if reply.is_success else None
+            if reply.is_success:
+                return reply.json()
+        time.sleep(OUTAGE_PAUSE_SECONDS)
+        return None
