@@ -13,7 +13,8 @@ from resight.contract.status import Limits
 from resight.vision.arrays import Floats
 from resight.vision.image.decode import decode
 from resight.vision.image.picture import resized
-from resight.vision.index.vocabulary import CENTRES, Vocabulary, nearest, root_sift
+from resight.vision.index.nearest import nearest
+from resight.vision.index.vocabulary import CENTRES, Vocabulary, root_sift
 from resight.vision.sift import Features, detect, mirrored
 
 PICTURE_SIZE = 512

@@ -1,12 +1,10 @@
 """Searches among binary codes, compiled to the processor's bit count."""
 
-from typing import Any
-
 import numpy as np
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import njit
 
 from resight.vision.arrays import Bytes, Ints
+from resight.vision.simd import LANES, bit_count, bitmask, full, load, lowest_bit, store
 
 
 def as_words(codes: Bytes) -> Ints:
@@ -28,21 +26,23 @@ def _close_pairs(
     queries: Ints, codes: Ints, spans: Ints, threshold: int, most: int, words: tuple[int, ...]
 ) -> Ints:
     """The length of `words` is part of its type, so the loop over a code is unrolled."""
+    columns = np.empty((len(words), len(codes) + LANES), np.uint64)  # Each lane of a vector is one code.
+    for code in range(len(codes)):
+        for word in range(len(words)):
+            columns[word, code] = codes[code, word]
     pairs = np.empty((np.minimum(spans[:, 2] - spans[:, 1], most).sum(), 3), np.int32)
-    found = 0
+    distances, found = np.empty(LANES, np.uint64), 0
     for span in range(len(spans)):
-        query, full = spans[span, 0], found + most
-        ours, theirs = queries[query], codes[spans[span, 1] : spans[span, 2]].reshape(-1)
-        for code in range(len(theirs) // len(words)):
-            distance = 0
+        query, end, limit = spans[span, 0], spans[span, 2], found + most
+        for start in range(spans[span, 1], end, LANES):
+            distance = full(LANES, np.uint64(0))
             for word in range(len(words)):
-                distance += _ones(ours[word] ^ theirs[code * len(words) + word])  # type: ignore[call-arg]
-            if distance <= threshold and found < full:
-                pairs[found, 0], pairs[found, 1], pairs[found, 2] = query, spans[span, 1] + code, distance
+                distance += bit_count(load(columns, (word, start), LANES) ^ queries[query, word])
+            store(distances, 0, distance)
+            close = bitmask(distance <= threshold) & ((1 << min(end - start, LANES)) - 1)
+            while close and found < limit:
+                lane = lowest_bit(close)
+                pairs[found, 0], pairs[found, 1], pairs[found, 2] = query, start + lane, distances[lane]
                 found += 1
+                close &= close - 1
     return pairs[:found]
-
-
-@intrinsic
-def _ones(_: Any, word: Any) -> Any:
-    return types.int64(types.uint64), lambda _context, builder, _signature, values: builder.ctpop(values[0])

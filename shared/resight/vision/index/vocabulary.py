@@ -10,14 +10,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 from safetensors.numpy import load_file
 
 from resight.vision.arrays import Bytes, Floats, Ints
-from resight.vision.vectors import unit
+from resight.vision.index.nearest import nearest
+from resight.vision.products import TILE, multiply
+from resight.vision.simd import aligned, padded
 
 SHIPPED = Path(__file__).parents[1] / "data" / "vocabulary.safetensors"
 CENTRES = 1024  # in each codebook
-BLOCK = 128  # descriptors assigned at once, so that their distances stay in the processor's cache
 
 
 class Vocabulary(NamedTuple):
@@ -30,23 +32,15 @@ class Vocabulary(NamedTuple):
 
     def whiten(self, roots: Floats) -> Floats:
         """(n, 128) RootSIFT as unit vectors whose dimensions vary about equally and independently."""
-        return unit((roots - self.mean) @ self.whitening)
+        return _to_units(_projected(roots, self.mean, self.whitening))
 
     def words(self, roots: Floats, probes: int) -> Ints:
         """(n, probes) the nearest words to (n, 128) RootSIFT, nearest first."""
-        centred = roots - self.mean
-        even = nearest(centred @ self.even_axes, self.even_centres, probes, either_sign=False)
-        odd = nearest(centred @ self.odd_axes, self.odd_centres, probes, either_sign=True)
-        # The pair of an i-th and a j-th nearest centre has at least i * j - 1 nearer pairs.
-        ranks = np.arange(1, probes + 1)
-        i, j = np.nonzero(np.outer(ranks, ranks) <= probes)
-        best = np.argsort(-(even.closeness[:, i] + odd.closeness[:, j]), axis=1, kind="stable")[:, :probes]
-        return np.take_along_axis(even.centres[:, i] * CENTRES + odd.centres[:, j], best, axis=1)
-
-
-class Nearest(NamedTuple):
-    centres: Ints  # (n, count)
-    closeness: Floats  # (n, count) minus half the squared distance, up to a constant for each point
+        parts = _projected(roots, self.mean, np.hstack([self.even_axes, self.odd_axes]))
+        even_parts, odd_parts = np.split(parts[:, : 2 * self.even_axes.shape[1]], 2, axis=1)
+        even = nearest(even_parts, self.even_centres, probes, either_sign=False)
+        odd = nearest(odd_parts, self.odd_centres, probes, either_sign=True)
+        return _nearest_pairs(*even, *odd)
 
 
 @cache
@@ -54,25 +48,66 @@ def shipped() -> Vocabulary:
     return Vocabulary(**{name: array.astype(np.float32) for name, array in load_file(SHIPPED).items()})
 
 
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def root_sift(descriptors: Bytes) -> Floats:
-    """Unit vectors whose Euclidean distance is the descriptors' Hellinger distance."""
-    return unit(np.sqrt(descriptors, dtype=np.float32))
+    """(n, 128) unit vectors whose Euclidean distance is the descriptors' Hellinger distance."""
+    roots = np.empty(descriptors.shape, np.float32)
+    for n in range(len(roots)):
+        total = np.float32(0)
+        for i in range(roots.shape[1]):
+            total += np.float32(descriptors[n, i])
+        share = np.float32(1) / max(total, np.float32(1))
+        for i in range(roots.shape[1]):
+            roots[n, i] = np.sqrt(np.float32(descriptors[n, i]) * share)
+    return roots
 
 
-def nearest(points: Floats, centres: Floats, count: int, *, either_sign: bool) -> Nearest:
-    """The `count` nearest centres to each of (n, d) points, nearest first."""
-    found = Nearest(np.zeros((len(points), count), np.int32), np.empty((len(points), count), np.float32))
-    offsets = np.einsum("ij,ij->i", centres, centres) / 2
-    columns = np.ascontiguousarray(centres.T)
-    for start in range(0, len(points), BLOCK):
-        block = slice(start, start + BLOCK)
-        products = points[block] @ columns
-        if either_sign:
-            np.abs(products, out=products)
-        products -= offsets
-        rows = np.arange(len(products))
-        for rank in range(count):
-            best = products.argmax(axis=1)
-            found.centres[block, rank], found.closeness[block, rank] = best, products[rows, best]
-            products[rows, best] = -np.inf
-    return found
+@njit(cache=True, nogil=True)
+def _nearest_pairs(even: Ints, even_closeness: Floats, odd: Ints, odd_closeness: Floats) -> Ints:
+    """The best words that the two sorted lists of each point make, best first."""
+    words, probes = np.empty(even.shape, np.int32), even.shape[1]
+    partners = np.empty(probes, np.uint32)  # for each even centre, its best odd one that is not yet taken
+    for n in range(len(words)):
+        partners[:] = 0
+        for probe in range(probes):
+            best, chosen = np.float32(-np.inf), 0
+            for rank in range(probe + 1):
+                closeness = even_closeness[n, rank] + odd_closeness[n, partners[rank]]
+                best, chosen = max(best, closeness), rank if closeness > best else chosen
+            words[n, probe] = even[n, chosen] * CENTRES + odd[n, partners[chosen]]
+            partners[chosen] += 1
+    return words
+
+
+@njit(cache=True, nogil=True)
+def _projected(roots: Floats, mean: Floats, axes: Floats) -> Floats:
+    """`(roots - mean) @ axes`, with columns of zeros up to a whole tile."""
+    width = padded(axes.shape[1], TILE)
+    wide, centred, projected = (
+        aligned((len(axes), width)),
+        aligned((TILE, len(axes))),
+        aligned((len(roots), width)),
+    )
+    for row in range(len(axes)):
+        for column in range(width):
+            wide[row, column] = axes[row, column] if column < axes.shape[1] else 0
+    for start in range(0, len(roots), TILE):
+        block = roots[start : start + TILE]
+        for n in range(len(block)):
+            for i in range(len(mean)):
+                centred[n, i] = block[n, i] - mean[i]
+        multiply(centred[: len(block)], wide, projected[start:])
+    return projected
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _to_units(vectors: Floats) -> Floats:
+    """In place."""
+    for n in range(len(vectors)):
+        square = np.float32(1e-24)
+        for i in range(vectors.shape[1]):
+            square += vectors[n, i] * vectors[n, i]
+        scale = np.float32(1) / np.sqrt(square)
+        for i in range(vectors.shape[1]):
+            vectors[n, i] *= scale
+    return vectors

@@ -11,7 +11,7 @@ import numpy as np
 
 from resight.threads import alongside
 from resight.vision.arrays import Bytes, Floats
-from resight.vision.sift.descriptors import BINS, CELLS, SIZE, describe
+from resight.vision.sift.descriptors import INVERTED, MIRRORED, SIZE, describe, permuted
 from resight.vision.sift.keypoints import extrema
 from resight.vision.sift.orientations import orientations
 from resight.vision.sift.scale_space import STEPS, Octave, pyramid
@@ -53,20 +53,18 @@ def detect(grey: Bytes, count: int, weigh: Callable[[], Floats] | None = None) -
 def mirrored(features: Features, width: int) -> Features:
     """The features that the picture, `width` pixels wide, would have if flipped left to right."""
     x, y, diameter, angle = features.frames.T
-    cells = features.descriptors.reshape(-1, CELLS, CELLS, BINS)
     return Features(
         np.column_stack([width - 1 - x, y, diameter, (math.pi - angle) % math.tau]),
-        np.ascontiguousarray(cells[:, ::-1, :, -np.arange(BINS)].reshape(features.descriptors.shape)),
+        permuted(features.descriptors, MIRRORED),
     )
 
 
 def inverted(features: Features) -> Features:
     """The features of the picture's negative. Every gradient turns round, and with it each keypoint."""
     x, y, diameter, angle = features.frames.T
-    cells = features.descriptors.reshape(-1, CELLS * CELLS, BINS)
     return Features(
         np.column_stack([x, y, diameter, (angle + math.pi) % math.tau]),
-        np.ascontiguousarray(cells[:, ::-1].reshape(features.descriptors.shape)),
+        permuted(features.descriptors, INVERTED),
     )
 
 

@@ -18,11 +18,25 @@ CELL_WIDTH = 3.0
 LARGEST_SHARE = 0.2  # of a descriptor's length in one bin, so that one glaring edge cannot rule it
 LENGTH = 512
 
+# Where each value comes from in the descriptor of a keypoint's mirror image, and of its negative.
+_PLACES = np.arange(SIZE, dtype=np.uint8).reshape(CELLS, CELLS, BINS)
+MIRRORED, INVERTED = _PLACES[::-1, :, -np.arange(BINS)].ravel(), _PLACES[::-1, ::-1].ravel()
+
 
 def describe(levels: Floats, points: Floats, angles: Floats) -> Bytes:
     """(n, 128) descriptors of (n, 4) x, y, level and sigma at (n,) angles."""
     magnitudes, directions = gradients(levels, points, angles, grid(SAMPLES + 2, SPACING))
     return _quantised(_histograms(magnitudes, directions, _cell_shares()))
+
+
+@njit(cache=True, nogil=True)
+def permuted(descriptors: Bytes, order: Bytes) -> Bytes:
+    """`descriptors[:, order]`, several times as fast."""
+    result = np.empty(descriptors.shape, np.uint8)
+    for n in range(len(descriptors)):
+        for i in range(SIZE):
+            result[n, i] = descriptors[n, order[i]]
+    return result
 
 
 @cache

@@ -1,0 +1,29 @@
+"""The product of small matrices, for kernels. At these sizes a call of BLAS takes twice as long."""
+
+import numpy as np
+from numba import njit
+
+from resight.vision.arrays import Floats
+from resight.vision.simd import full, load, store
+
+TILE = 64  # columns whose sums stay in registers, four rows at a time
+
+
+@njit(cache=True, nogil=True)
+def multiply(left: Floats, right: Floats, out: Floats) -> None:
+    """`left @ right`. The columns of `right` and `out` come in whole tiles."""
+    last = len(left) - 1
+    for column in range(0, right.shape[1], TILE):
+        for a in range(0, len(left), 4):
+            b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+            sum_a = sum_b = sum_c = sum_d = full(TILE, np.float32(0))
+            for n in range(len(right)):
+                row = load(right, (n, column), TILE)
+                sum_a += row * left[np.uint64(a), n]
+                sum_b += row * left[np.uint64(b), n]
+                sum_c += row * left[np.uint64(c), n]
+                sum_d += row * left[np.uint64(d), n]
+            store(out, (a, column), sum_a)
+            store(out, (b, column), sum_b)
+            store(out, (c, column), sum_c)
+            store(out, (d, column), sum_d)
