@@ -4,12 +4,13 @@ import csv
 import json
 from contextlib import closing
 from itertools import islice
+from zipfile import ZipFile
 
 import pytest
 from PIL import Image, ImageColor
 
 from resight.cli.output.figures import DIFFERENT
-from resight.cli.output.rows import HEADER, csv_rows
+from resight.cli.output.rows import HEADER, csv_rows, write_workbook
 from resight.client import CollectionClient, Upload
 from resight.contract.results import Answer, Hit
 from tests.samples import write
@@ -106,6 +107,16 @@ def test_no_cell_is_a_formula(text):
     for delimiter in ",;\t":
         table = csv.reader((HEADER + csv_rows(answer)).splitlines(keepends=True), delimiter=delimiter)
         assert not [cell for row in table for cell in row if cell.lstrip().startswith(("=", "+", "-", "@"))]
+
+
+def test_ids_that_look_like_numbers_stay_text(tmp_path):
+    ids = ["007", "1-2", "12345678901234567890", "1e5", "{=A1}"]
+    answer = Answer(query="q", hits=[Hit(id=id, score=0.5) for id in ids], searched=1, pending=0)
+    table = list(csv.reader(csv_rows(answer).splitlines(), quoting=csv.QUOTE_NONNUMERIC))
+    assert [row[2:4] for row in table] == [[id, 0.5] for id in ids]
+    write_workbook(tmp_path / "hits.xlsx", [answer])
+    sheet = ZipFile(tmp_path / "hits.xlsx").read("xl/worksheets/sheet1.xml").decode()
+    assert all(f'"inlineStr"><is><t>{id}</t>' in sheet for id in ids) and "<v>0.5</v>" in sheet
 
 
 def test_a_variant_shows_its_differences_and_is_no_match(resight, collection, tmp_path):

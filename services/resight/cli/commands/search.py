@@ -10,7 +10,7 @@ from resight.cli import options
 if TYPE_CHECKING:
     from resight.client.searches import RankingOptions
 
-REPORT_SUFFIXES = (".csv", ".jsonl", *options.REPORT_SUFFIXES)
+REPORT_SUFFIXES = (".csv", ".xlsx", ".jsonl", *options.REPORT_SUFFIXES)
 
 
 def _known_suffix(path: Path | None) -> Path | None:
@@ -64,7 +64,7 @@ def search(
         Option(
             callback=_known_suffix,
             dir_okay=False,
-            help="Write a table (.csv, .jsonl), a page (.html) or a contact sheet (.jpg, .png). "
+            help="Write a table (.csv, .xlsx, .jsonl), a page (.html) or a contact sheet (.jpg, .png). "
             "An interrupted report is resumed.",
         ),
     ] = None,
