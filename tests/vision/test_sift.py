@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from skimage import data
 
 from resight.vision.sift import Features, detect, mirrored
-from resight.vision.sift.gaussian import blur
+from resight.vision.sift.gaussian import blur, row_length
 
 PHOTO = cv2.cvtColor(data.astronaut(), cv2.COLOR_RGB2GRAY)
 COUNT = 600
@@ -126,8 +126,8 @@ def test_any_shape_gives_sound_features(rows, columns, count):
 
 @pytest.mark.parametrize("sigma", [0.6, 1.5, 3.1])
 def test_the_blur_is_opencvs(sigma):
-    level = PHOTO[:37, :101].astype(np.float32)
+    level = PHOTO[:37, : row_length(101)].astype(np.float32)
     blurred = np.empty_like(level)
-    blur(level, 0, sigma, out=blurred)
-    expected = cv2.GaussianBlur(level, (0, 0), sigma, borderType=cv2.BORDER_REFLECT)
-    np.testing.assert_allclose(blurred, expected, atol=0.1)
+    blur(level, 101, 0, sigma, out=blurred)
+    expected = cv2.GaussianBlur(level[:, :101], (0, 0), sigma, borderType=cv2.BORDER_REFLECT)
+    np.testing.assert_allclose(blurred[:, :101], expected, atol=0.1)

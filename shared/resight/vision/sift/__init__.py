@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resight.threads import alongside
-from resight.vision.arrays import Bytes, Floats
-from resight.vision.sift.descriptors import INVERTED, MIRRORED, SIZE, describe, permuted
+from resight.vision.arrays import Bytes, Floats, Ints
+from resight.vision.sift.descriptors import INVERTED, MIRRORED, describe, permuted
+from resight.vision.sift.gradients import COLUMNS, ROWS, SIGMA, TOP, X, Y
 from resight.vision.sift.keypoints import extrema
 from resight.vision.sift.orientations import orientations
 from resight.vision.sift.scale_space import STEPS, Octave, pyramid
@@ -20,6 +20,8 @@ from resight.vision.sift.scale_space import STEPS, Octave, pyramid
 LEAST_CONTRAST = 0.003
 # The same in grey levels. Below it lie the steps of 8-bit gradients and JPEG's blocks.
 NOISE = 0.2
+
+_NO_KEYPOINTS = np.empty((0, COLUMNS + 1), np.float32), np.empty(0, np.float32)
 
 
 class Features(NamedTuple):
@@ -36,18 +38,28 @@ def detect(grey: Bytes, count: int, weigh: Callable[[], Floats] | None = None) -
     map can be made meanwhile.
     """
     least_response = max(NOISE, LEAST_CONTRAST * float(np.ptp(grey)))
-    found = [(octave, alongside(extrema, octave.levels, least_response)) for octave in pyramid(grey)]
-    weights = weigh() if weigh else None
-    octaves = [_keypoints(octave, points.result(), grey.shape, weights) for octave, points in found]
-    strengths = np.concatenate([np.empty(0), *(keypoints.strengths for keypoints in octaves)])
-    strongest = np.sort(strengths[strengths > 0])[::-1][:count]
-    if not len(strongest):
-        return Features(np.empty((0, 4), np.float32), np.empty((0, SIZE), np.uint8))
-    finest = alongside(_described, octaves[0], strongest[-1])
-    coarser = [_described(keypoints, strongest[-1]) for keypoints in octaves[1:]]
-    frames, descriptors, strengths = map(np.concatenate, zip(finest.result(), *coarser, strict=True))
-    best = np.argsort(-strengths, kind="stable")[:count]
-    return Features(frames[best], descriptors[best])
+    atlas, octaves = pyramid(grey)
+    found = [_keypoints(atlas, octave, least_response) for octave in octaves]
+    sites, responses = map(np.concatenate, zip(_NO_KEYPOINTS, *found, strict=True))
+    across, down = (sites[:, X] + 0.5) / sites[:, COLUMNS], (sites[:, Y] + 0.5) / sites[:, ROWS]
+    diameters = 2 * sites[:, SIGMA] * np.sqrt(grey.size / (sites[:, ROWS] * sites[:, COLUMNS]))
+    strengths = responses * diameters
+    if weigh:
+        weights = weigh()
+        strengths *= weights[(down * weights.shape[0]).astype(int), (across * weights.shape[1]).astype(int)]
+
+    # Sites are visited in the order in which they were found, so that neighbours share the cache.
+    chosen = _strongest(strengths, count)
+    rows, angles = orientations(atlas, sites[chosen])
+    kept = _strongest(strengths[chosen[rows]], count)
+    chosen, angles = chosen[rows[kept]], angles[kept]
+    descriptors = describe(atlas, sites[chosen], angles)
+
+    best = np.argsort(-strengths[chosen], kind="stable")[:count]
+    x, y, chosen = across * grey.shape[1] - 0.5, down * grey.shape[0] - 0.5, chosen[best]
+    return Features(
+        np.column_stack([x[chosen], y[chosen], diameters[chosen], angles[best]]), descriptors[best]
+    )
 
 
 def mirrored(features: Features, width: int) -> Features:
@@ -74,32 +86,17 @@ def in_units(features: Features, longest: int) -> Features:
     return Features(frames.astype(np.float32), features.descriptors)
 
 
-class _Keypoints(NamedTuple):
-    """Those of one octave."""
-
-    levels: Floats
-    points: Floats  # (n, 4) x, y, level and sigma in the octave
-    circles: Floats  # (n, 3) x, y and diameter in the picture
-    strengths: Floats
-
-
-def _keypoints(octave: Octave, found: Floats, shape: tuple[int, ...], weights: Floats | None) -> _Keypoints:
-    x, y, level, response = found.T
-    sigma = octave.blur * 2 ** (level / STEPS)
-    _, rows, columns = octave.levels.shape
-    across, down = (x + 0.5) / columns, (y + 0.5) / rows
-    diameter = 2 * sigma * math.sqrt(math.prod(shape) / (rows * columns))
-    strengths = response * diameter
-    if weights is not None:
-        strengths *= weights[(down * weights.shape[0]).astype(int), (across * weights.shape[1]).astype(int)]
-    circles = np.column_stack([across * shape[1] - 0.5, down * shape[0] - 0.5, diameter])
-    return _Keypoints(octave.levels, np.column_stack([x, y, level, sigma]), circles, strengths)
+def _keypoints(atlas: Floats, octave: Octave, least_response: float) -> tuple[Floats, Floats]:
+    """The (n, 6) sites of an octave's keypoints, and their responses."""
+    x, y, level, responses = extrema(octave.levels(atlas), octave.columns, least_response).T
+    sites = np.empty((len(x), COLUMNS + 1), np.float32)
+    sites[:, X], sites[:, Y], sites[:, SIGMA] = x, y, octave.blurs[0] * np.exp2(level / STEPS)
+    sites[:, TOP] = octave.top + np.floor(level + 0.5) * octave.rows
+    sites[:, ROWS], sites[:, COLUMNS] = octave.rows, octave.columns
+    return sites, responses
 
 
-def _described(keypoints: _Keypoints, weakest: float) -> tuple[Floats, Bytes, Floats]:
-    """Frames, descriptors and strengths, with a row for each direction of each keypoint strong enough."""
-    chosen = np.flatnonzero(keypoints.strengths >= weakest)
-    rows, angles = orientations(keypoints.levels, keypoints.points[chosen])
-    chosen = chosen[rows]
-    descriptors = describe(keypoints.levels, keypoints.points[chosen], angles)
-    return np.column_stack([keypoints.circles[chosen], angles]), descriptors, keypoints.strengths[chosen]
+def _strongest(strengths: Floats, count: int) -> Ints:
+    """The indices, in order, of the `count` greatest and any that tie with them. None has a strength of 0."""
+    weakest = np.partition(strengths, -count)[-count] if count < len(strengths) else 0
+    return np.flatnonzero((strengths >= weakest) & (strengths > 0))

@@ -7,7 +7,9 @@ from numba import njit
 from numpy import float32
 
 from resight.vision.arrays import Bytes, Floats
-from resight.vision.sift.gradients import gradients, grid
+from resight.vision.products import multiply
+from resight.vision.sift.gradients import empty_patches, grid, sample, vote
+from resight.vision.simd import LANES, Vector, aligned, full, load, minimum, rint, sqrt, store, where
 
 CELLS = 4
 BINS = 8
@@ -23,10 +25,9 @@ _PLACES = np.arange(SIZE, dtype=np.uint8).reshape(CELLS, CELLS, BINS)
 MIRRORED, INVERTED = _PLACES[::-1, :, -np.arange(BINS)].ravel(), _PLACES[::-1, ::-1].ravel()
 
 
-def describe(levels: Floats, points: Floats, angles: Floats) -> Bytes:
-    """(n, 128) descriptors of (n, 4) x, y, level and sigma at (n,) angles."""
-    magnitudes, directions = gradients(levels, points, angles, grid(SAMPLES + 2, SPACING))
-    return _quantised(_histograms(magnitudes, directions, _cell_shares()))
+def describe(atlas: Floats, sites: Floats, angles: Floats) -> Bytes:
+    """(n, 128) descriptors of (n, 6) sites at (n,) angles."""
+    return _describe(atlas, sites, angles, grid(SAMPLES + 2, SPACING), _cell_shares())
 
 
 @njit(cache=True, nogil=True)
@@ -41,61 +42,50 @@ def permuted(descriptors: Bytes, order: Bytes) -> Bytes:
 
 @cache
 def _cell_shares() -> Floats:
-    """(SAMPLES, CELLS) what a row of samples gives to each row of cells, under a Gaussian window."""
+    """(CELLS, SAMPLES) what each row of cells takes from a row of samples, under a Gaussian window."""
     places = grid(SAMPLES, SPACING / CELL_WIDTH)[:, None]
     shares = np.maximum(0, 1 - np.abs(places - grid(CELLS, 1))) * np.exp(-0.5 * (places / (CELLS / 2)) ** 2)
-    return np.asarray(shares, float32)
+    return np.ascontiguousarray(shares.T, float32)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _histograms(magnitudes: Floats, directions: Floats, shares: Floats) -> Floats:
-    """(n, SIZE). Pooling down, then across, takes a fraction of the work of both at once."""
-    histograms = np.empty((len(magnitudes), SIZE), float32)
-    votes, bands = np.empty((SAMPLES, SAMPLES * BINS), float32), np.empty((CELLS, SAMPLES * BINS), float32)
-    strips, cells = np.empty((SAMPLES, CELLS * BINS), float32), np.empty((CELLS, CELLS * BINS), float32)
-    for point in range(len(magnitudes)):
-        votes[:] = 0
+@njit(cache=True, nogil=True)
+def _describe(atlas: Floats, sites: Floats, angles: Floats, places: Floats, shares: Floats) -> Bytes:
+    """Each lane is one keypoint. Pooling across, then down, takes a fraction of the work of both at once."""
+    descriptors, levels = np.empty((len(sites), SIZE), np.uint8), np.empty((SIZE, LANES), np.uint8)
+    patches, inside = empty_patches(len(places))
+    votes, strips = aligned((SAMPLES, BINS * LANES)), aligned((SAMPLES, CELLS, BINS * LANES))
+    cells = aligned((CELLS, CELLS * BINS * LANES))
+    for start in range(0, len(sites), LANES):
+        sample(atlas, sites[start:], angles[start:], places, patches, inside)
         for y in range(SAMPLES):
             for x in range(SAMPLES):
-                place, vote = directions[point, y + 1, x + 1] * float32(BINS), magnitudes[point, y + 1, x + 1]
-                first = np.int32(place)
-                upper = vote * (place - float32(first))
-                # OpenCV's bins run against its angles.
-                votes[y, x * BINS + (-first & (BINS - 1))] = vote - upper
-                votes[y, x * BINS + ((-first - 1) & (BINS - 1))] = upper
-        _pool(votes, shares, bands)
-        _transpose(bands, strips)
-        _pool(strips, shares, cells)
-        _transpose(cells, histograms[point].reshape(cells.shape))
-    return histograms
-
-
-@njit(cache=True, fastmath=True)
-def _pool(rows: Floats, shares: Floats, pooled: Floats) -> None:
-    """`shares.T @ rows`, skipping the half of the shares that are 0."""
-    pooled[:] = 0
-    for row in range(SAMPLES):
-        for cell in range(CELLS):
-            share = shares[row, cell]
-            if share > 0:
-                for n in range(rows.shape[1]):
-                    pooled[cell, n] += share * rows[row, n]
+                first, lower, upper = vote(patches, inside, y + 1, x + 1, BINS)
+                first &= BINS - 1
+                for n in range(BINS):  # OpenCV's bins run against its angles.
+                    spilled = where(first == (-n - 1) % BINS, upper, 0)
+                    store(votes, (x, n * LANES), where(first == -n % BINS, lower, spilled))
+            multiply(shares, votes, strips[y])
+        multiply(shares, strips.reshape(SAMPLES, -1), cells)
+        _quantise(cells.reshape(SIZE, LANES), levels)
+        for lane in range(min(LANES, len(sites) - start)):
+            for n in range(SIZE):
+                descriptors[start + lane, n] = levels[n, lane]
+    return descriptors
 
 
 @njit(cache=True)
-def _transpose(table: Floats, transposed: Floats) -> None:
-    """Swaps the rows and columns of a table whose entries are whole histograms of BINS values."""
-    for row in range(len(table)):
-        for column in range(len(transposed)):
-            for n in range(BINS):
-                transposed[column, row * BINS + n] = table[row, column * BINS + n]
+def _quantise(histograms: Floats, levels: Bytes) -> None:
+    largest = LARGEST_SHARE * _lengths(histograms)
+    for n in range(SIZE):
+        store(histograms, (n, 0), minimum(load(histograms, (n, 0), LANES), largest))
+    scale = LENGTH / _lengths(histograms)
+    for n in range(SIZE):
+        store(levels, (n, 0), minimum(rint(scale * load(histograms, (n, 0), LANES)), 255))
 
 
-def _quantised(histograms: Floats) -> Bytes:
-    clipped = np.minimum(histograms, LARGEST_SHARE * _lengths(histograms), out=histograms)
-    clipped *= LENGTH / _lengths(clipped)
-    return np.asarray(np.minimum(np.rint(clipped, out=clipped), 255, out=clipped), np.uint8)
-
-
-def _lengths(vectors: Floats) -> Floats:
-    return np.asarray(np.sqrt(np.vecdot(vectors, vectors) + 1e-12)[:, None], float32)
+@njit(cache=True)
+def _lengths(histograms: Floats) -> Vector:
+    squares = full(LANES, float32(1e-12))
+    for n in range(SIZE):
+        squares += load(histograms, (n, 0), LANES) * load(histograms, (n, 0), LANES)
+    return sqrt(squares)

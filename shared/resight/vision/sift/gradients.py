@@ -1,6 +1,7 @@
 """The gradients round keypoints, on a fixed grid that is scaled and turned with each.
 
-So a large keypoint costs no more than a small one, and every weight in a histogram is a constant.
+So a large keypoint costs no more than a small one, and every weight in a histogram is a constant. Each
+lane of a vector is one keypoint.
 """
 
 import math
@@ -9,7 +10,23 @@ import numpy as np
 from numba import njit
 from numpy import float32
 
-from resight.vision.arrays import Floats
+from resight.vision.arrays import Bytes, Floats
+from resight.vision.simd import (
+    LANES,
+    Vector,
+    aligned,
+    astype,
+    load,
+    load_pairs,
+    maximum,
+    minimum,
+    sqrt,
+    store,
+    where,
+)
+
+# A keypoint's site is its x, y and sigma in its level, then the level's first row in the atlas and its size.
+X, Y, SIGMA, TOP, ROWS, COLUMNS = range(6)
 
 
 def grid(samples: int, spacing: float) -> Floats:
@@ -17,54 +34,66 @@ def grid(samples: int, spacing: float) -> Floats:
     return ((np.arange(samples) - (samples - 1) / 2) * spacing).astype(float32)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def gradients(levels: Floats, points: Floats, angles: Floats, places: Floats) -> tuple[Floats, Floats]:
-    """Magnitudes and directions, each (n, side, side), round (n, 4) x, y, level and sigma.
+@njit(cache=True)
+def empty_patches(side: int) -> tuple[Floats, Bytes]:
+    """Room for what `sample` gives."""
+    return aligned((side, side, LANES)), np.empty((side, side, LANES), np.uint8)
 
-    `places` (side,) are the grid's rows and columns in sigmas; the outermost hold no result. Directions
-    run from 0 to 1, from the keypoint's own x axis towards its y. Outside the picture magnitudes are 0.
+
+@njit(cache=True)
+def sample(
+    atlas: Floats, sites: Floats, angles: Floats, places: Floats, patches: Floats, inside: Bytes
+) -> None:
+    """The greys round the first LANES sites, and whether each lies in the picture.
+
+    `places` are the grid's rows and columns in sigmas.
     """
-    _, rows, columns = levels.shape
-    side = len(places)
-    area = side * side
-    across, down = np.empty(area, float32), np.empty(area, float32)
-    for n in range(area):
-        across[n], down[n] = places[n % side], places[n // side]
-    corners = np.empty(area, np.uint32)
-    rightward, downward = np.empty(area, float32), np.empty(area, float32)
-    patch, inside = np.empty(area, float32), np.empty(area, float32)
-    above, left, right, below = patch[1:], patch[side:], patch[side + 2 :], patch[2 * side + 1 :]
-    magnitudes, directions = np.empty((len(points), area), float32), np.empty((len(points), area), float32)
-    last_x, last_y = float32(columns - 1.001), float32(rows - 1.001)
-    for point in range(len(points)):
-        centre_x, centre_y, sigma = points[point, 0], points[point, 1], points[point, 3]
-        cos, sin = sigma * np.cos(angles[point]), sigma * np.sin(angles[point])
-        # Three loops, so that the first and last, which read in order, compile to vector instructions.
-        for n in range(area):
-            x, y = centre_x + across[n] * cos - down[n] * sin, centre_y + across[n] * sin + down[n] * cos
-            near_x, near_y = min(max(x, float32(0)), last_x), min(max(y, float32(0)), last_y)
-            inside[n] = (near_x == x) & (near_y == y)
-            corners[n] = np.int32(near_y) * columns + np.int32(near_x)
-            rightward[n], downward[n] = near_x - np.floor(near_x), near_y - np.floor(near_y)
-        pixels = levels[int(points[point, 2] + 0.5)].reshape(-1)
-        next_column, next_row, next_both = pixels[1:], pixels[columns:], pixels[columns + 1 :]
-        for n in range(area):
-            at = corners[n]
-            upper = pixels[at] + rightward[n] * (next_column[at] - pixels[at])
-            lower = next_row[at] + rightward[n] * (next_both[at] - next_row[at])
-            patch[n] = upper + downward[n] * (lower - upper)
-        for n in range(area - 2 * side - 2):
-            dx, dy, middle = right[n] - left[n], below[n] - above[n], np.uint64(n + side + 1)
-            magnitudes[point, middle] = np.sqrt(dx * dx + dy * dy) * inside[middle]
-            directions[point, middle] = _turns(dx, dy)
-    return magnitudes.reshape(-1, side, side), directions.reshape(-1, side, side)
+    lanes = np.empty((COLUMNS + 3, LANES), float32)
+    for lane in range(LANES):
+        site = min(lane, len(sites) - 1)
+        for field in range(COLUMNS + 1):
+            lanes[field, lane] = sites[site, field]
+        lanes[-2, lane], lanes[-1, lane] = np.cos(angles[site]), np.sin(angles[site])
+    sigma, top = load(lanes, (SIGMA, 0), LANES), astype(load(lanes, (TOP, 0), LANES), np.int32)
+    cos, sin = sigma * load(lanes, (COLUMNS + 1, 0), LANES), sigma * load(lanes, (COLUMNS + 2, 0), LANES)
+    last_x, last_y = load(lanes, (COLUMNS, 0), LANES) - 1.001, load(lanes, (ROWS, 0), LANES) - 1.001
+    pixels, stride = atlas.reshape(-1), atlas.shape[1]
+    next_rows = pixels[stride:]
+    for row in range(len(places)):
+        middle_x = load(lanes, (X, 0), LANES) - places[row] * sin
+        middle_y = load(lanes, (Y, 0), LANES) + places[row] * cos
+        for column in range(len(places)):
+            x, y = middle_x + places[column] * cos, middle_y + places[column] * sin
+            near_x, near_y = minimum(maximum(x, 0), last_x), minimum(maximum(y, 0), last_y)
+            store(inside, (row, column, 0), (near_x == x) & (near_y == y))
+            left, above = astype(near_x, np.int32), astype(near_y, np.int32)
+            rightward, downward = near_x - astype(left, float32), near_y - astype(above, float32)
+            corners = (top + above) * stride + left
+            (a, b), (c, d) = load_pairs(pixels, corners), load_pairs(next_rows, corners)
+            upper, lower = a + rightward * (b - a), c + rightward * (d - c)
+            store(patches, (row, column, 0), upper + downward * (lower - upper))
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
-def _turns(dx: float32, dy: float32) -> float32:
+@njit(cache=True)
+def vote(patches: Floats, inside: Bytes, y: int, x: int, bins: int) -> tuple[Vector, Vector, Vector]:
+    """The bin of a sample's gradient, from 0 up to and with `bins`, and its votes for that bin and the next.
+
+    Bins run from the keypoint's own x axis towards its y. Outside the picture votes are 0.
+    """
+    dx = load(patches, (y, x + 1, 0), LANES) - load(patches, (y, x - 1, 0), LANES)
+    dy = load(patches, (y + 1, x, 0), LANES) - load(patches, (y - 1, x, 0), LANES)
+    magnitude = where(load(inside, (y, x, 0), LANES) > 0, sqrt(dx * dx + dy * dy), 0)
+    place = _turns(dx, dy) * bins
+    first = astype(place, np.int32)
+    upper = magnitude * (place - astype(first, float32))
+    return first, magnitude - upper, upper
+
+
+@njit(cache=True)
+def _turns(dx: Vector, dy: Vector) -> Vector:
     """The angle of a vector from 0 to 1, within a quarter of a degree, several times faster than atan2."""
-    ratio = min(abs(dx), abs(dy)) / (max(abs(dx), abs(dy)) + float32(1e-12))
-    turns = ratio * (float32(1 / 8) + float32(0.273 / math.tau) * (float32(1) - ratio))
-    turns = float32(0.25) - turns if abs(dy) > abs(dx) else turns
-    turns = float32(0.5) - turns if dx < 0 else turns
-    return float32(1) - turns if dy < 0 else turns
+    ratio = minimum(abs(dx), abs(dy)) / (maximum(abs(dx), abs(dy)) + 1e-12)
+    turns = ratio * (1 / 8 + 0.273 / math.tau * (1 - ratio))
+    turns = where(abs(dy) > abs(dx), 0.25 - turns, turns)
+    turns = where(dx < 0, 0.5 - turns, turns)
+    return where(dy < 0, 1 - turns, turns)

@@ -3,7 +3,8 @@
 import numpy as np
 from numba import njit
 
-from resight.vision.arrays import Floats
+from resight.vision.arrays import Floats, Ints
+from resight.vision.simd import LANES, Vector, bitmask, load, lowest_bit, maximum, minimum, roll
 
 BORDER = 4  # pixels of each octave, where the blur has seen too much of the picture's reflection
 MOST_MOVES = 5  # from sample to sample, in search of the top
@@ -13,67 +14,76 @@ SAMPLE_SHARE = 0.8  # of the least response that a sample must have, as the top 
 # Largest ratio of a keypoint's two curvatures: more admits points that slide along an edge.
 EDGE_RATIO = 10.0
 
+INNER_LANES = LANES - 2  # of a vector: those with both their neighbours in it
+
 
 @njit(cache=True, nogil=True)
-def extrema(levels: Floats, least_response: float) -> Floats:
-    """(n, 4) x, y, level and response, all interpolated, in one octave's (levels, rows, columns)."""
-    samples = _extreme_samples(levels, np.float32(SAMPLE_SHARE * least_response))
-    points = np.empty((len(samples), 4), np.float32)
-    taken = np.zeros(levels.shape[1:], np.uint8)  # Two extrema can settle on one point.
-    count = 0
-    for level, y, x in samples:
-        point = _refined(levels, level, y, x)
-        row, column, mark = int(point[1] + 0.5), int(point[0] + 0.5), int(point[2] + 1.5)
-        if point[3] >= least_response and taken[row, column] != mark:
-            taken[row, column] = mark
-            points[count, 0], points[count, 1], points[count, 2], points[count, 3] = point
-            count += 1
-    return points[:count]
-
-
-@njit(cache=True, fastmath=True)
-def _extreme_samples(levels: Floats, least: np.float32) -> list[tuple[int, int, int]]:
-    """Level, y and x of each difference that is above, or below, all of its 26 neighbours.
-
-    Only three rows of differences exist at a time, so they stay in the cache. The loops over x have no
-    branch, and compile to vector instructions.
-    """
-    depth, rows, columns = levels.shape
-    recent = np.zeros((depth - 1, 3, columns), np.float32)
-    highest, lowest = np.zeros((depth - 1, columns), np.float32), np.zeros((depth - 1, columns), np.float32)
-    marks = np.zeros(columns + 8 - columns % 8, np.uint8)
-    eights = marks.view(np.uint64)
+def extrema(levels: Floats, columns: int, least_response: float) -> Floats:
+    """(n, 4) x, y, level and response, all interpolated, in the first `columns` of one octave's levels."""
+    depth, rows, _ = levels.shape
+    samples = np.empty((depth * columns, 2), np.int32)
+    taken = np.zeros((rows, columns), np.uint8)  # Two extrema can settle on one point.
     found = []
-    for y in range(BORDER - 2, rows - BORDER):
-        for level in range(depth - 1):
-            for x in range(columns):
-                recent[level, (y + 1) % 3, x] = levels[level + 1, y + 1, x] - levels[level, y + 1, x]
-            for x in range(columns):
-                a, b, c = recent[level, 0, x], recent[level, 1, x], recent[level, 2, x]
-                highest[level, x], lowest[level, x] = max(a, b, c, least), min(a, b, c, -least)
-        for level in range(1, depth - 2 if y >= BORDER else 0):
-            for x in range(columns - 2 * BORDER):
-                top = bottom = value = recent[level, y % 3, x + BORDER]
-                for near in range(3):
-                    for shift in range(BORDER - 1, BORDER + 2):
-                        top = max(top, highest[level - 1 + near, x + shift])
-                        bottom = min(bottom, lowest[level - 1 + near, x + shift])
-                marks[x] = (value == top) | (value == bottom)
-            for eight in range(len(eights)):
-                if eights[eight]:
-                    for x in range(8 * eight, 8 * eight + 8):
-                        if marks[x]:
-                            found.append((level, y, x + BORDER))
-    return found
+    for y in range(BORDER, rows - BORDER):
+        for n in range(_extreme_samples(levels, columns, y, SAMPLE_SHARE * least_response, samples)):
+            point = _refined(levels, columns, np.int64(samples[n, 0]), y, np.int64(samples[n, 1]))
+            row, column, mark = int(point[1] + 0.5), int(point[0] + 0.5), int(point[2] + 1.5)
+            if point[3] >= least_response and taken[row, column] != mark:
+                taken[row, column] = mark
+                found.append(point)
+    points = np.empty((len(found), 4), np.float32)
+    for n, point in enumerate(found):
+        points[n, 0], points[n, 1], points[n, 2], points[n, 3] = point
+    return points
+
+
+@njit(cache=True)
+def _extreme_samples(levels: Floats, columns: int, y: int, least: float, samples: Ints) -> int:
+    """Lists and counts a row's differences that are above, or below, their 26 neighbours: level and x.
+
+    A vector of columns climbs through the levels, so no difference is ever stored.
+    """
+    count = 0
+    for left in range(BORDER - 1, columns - BORDER - 1, INNER_LANES):
+        inner = (2 << min(INNER_LANES, columns - BORDER - 1 - left)) - 2
+        _, low_before, high_before = _differences(levels, 0, y, left)
+        value, low, high = _differences(levels, 1, y, left)
+        for level in range(1, len(levels) - 2):
+            value_after, low_after, high_after = _differences(levels, level + 1, y, left)
+            top, bottom = (
+                maximum(maximum(high_before, high), high_after),
+                minimum(minimum(low_before, low), low_after),
+            )
+            top = maximum(maximum(top, least), maximum(roll(top, 1), roll(top, -1)))
+            bottom = minimum(minimum(bottom, -least), minimum(roll(bottom, 1), roll(bottom, -1)))
+            extreme = bitmask((value == top) | (value == bottom)) & inner
+            while extreme:
+                samples[count, 0], samples[count, 1] = level, left + lowest_bit(extreme)
+                count += 1
+                extreme &= extreme - 1
+            low_before, high_before, value, low, high = low, high, value_after, low_after, high_after
+    return count
+
+
+@njit(cache=True)
+def _differences(levels: Floats, level: int, y: int, x: int) -> tuple[Vector, Vector, Vector]:
+    """Those of row y, and the least and the greatest of it and the rows beside it."""
+    above = load(levels, (level + 1, y - 1, x), LANES) - load(levels, (level, y - 1, x), LANES)
+    here = load(levels, (level + 1, y, x), LANES) - load(levels, (level, y, x), LANES)
+    below = load(levels, (level + 1, y + 1, x), LANES) - load(levels, (level, y + 1, x), LANES)
+    return here, minimum(minimum(above, here), below), maximum(maximum(above, here), below)
 
 
 @njit(cache=True, error_model="numpy")
-def _refined(levels: Floats, level: int, y: int, x: int) -> tuple[float, float, float, float]:
+def _refined(levels: Floats, columns: int, level: int, y: int, x: int) -> tuple[float, float, float, float]:
     """The top of a quadratic fitted round a sample. Its response is 0 if it drifts off or lies on an edge."""
-    depth, rows, columns = levels.shape
+    depth, rows, _ = levels.shape
 
     def at(dx: int, dy: int, ds: int) -> float:
-        return float(levels[level + ds + 1, y + dy, x + dx] - levels[level + ds, y + dy, x + dx])
+        # Unsigned, to spare numba's care for negative indices.
+        finer, coarser = np.uint64(level + ds), np.uint64(level + ds + 1)
+        row, column = np.uint64(y + dy), np.uint64(x + dx)
+        return float(levels[coarser, row, column] - levels[finer, row, column])
 
     for _ in range(MOST_MOVES):
         value = at(0, 0, 0)

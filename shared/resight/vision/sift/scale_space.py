@@ -1,14 +1,12 @@
 """The Gaussian pyramid."""
 
-import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
-import numpy as np
 
 from resight.vision.arrays import Bytes, Floats
-from resight.vision.sift.gaussian import blur
+from resight.vision.sift.gaussian import blur, row_length
+from resight.vision.simd import aligned
 
 STEPS = 3  # levels from one blur to twice that blur
 BLUR = 1.6  # of an octave's base level, in its own pixels
@@ -21,26 +19,52 @@ SMALLEST_SIDE = 12  # of an octave: below it, the border leaves no room for a ke
 
 
 class Octave(NamedTuple):
-    levels: Floats  # (levels, rows, columns), ever more blurred
-    blur: float  # of levels[0], in this octave's pixels
+    top: int  # its first row in the atlas
+    rows: int
+    columns: int
+    blurs: list[float]  # of each level, in this octave's pixels
+
+    @property
+    def bottom(self) -> int:
+        return self.top + len(self.blurs) * self.rows
+
+    def levels(self, atlas: Floats) -> Floats:
+        """(levels, rows, more than columns), ever more blurred."""
+        return atlas[self.top : self.bottom].reshape(len(self.blurs), self.rows, -1)
 
 
-def pyramid(grey: Bytes) -> Iterator[Octave]:
+class Pyramid(NamedTuple):
+    atlas: Floats  # every level, one below another, so that keypoints of any octaves are described together
+    octaves: list[Octave]
+
+
+def pyramid(grey: Bytes) -> Pyramid:
     """Every octave spans the whole picture, edge to edge, so that no side of it is favoured."""
-    base, fine_levels = grey.astype(np.float32, order="C"), FINE_LEVELS
-    while min(base.shape) >= SMALLEST_SIDE:
-        blurs = [BLUR * 2 ** (step / STEPS) for step in range(-fine_levels, STEPS + 3)]
-        levels = np.empty((len(blurs), *base.shape), np.float32)
-        if fine_levels:
-            blur(base, CAMERA_BLUR, blurs[0], out=levels[0])
+    octaves = _octaves(*grey.shape)
+    # Allocated by NumPy, which asks for huge pages.
+    atlas = aligned.py_func((octaves[-1].bottom if octaves else 0, row_length(grey.shape[1])))
+    for before, octave in zip([None, *octaves], octaves, strict=False):
+        levels, columns, blurs = octave.levels(atlas), octave.columns, octave.blurs
+        base = levels[0 if before else 1]
+        base[:, columns : row_length(columns)] = 0
+        if before:
+            twice_blurred = before.levels(atlas)[-3, :, : before.columns]
+            cv2.resize(
+                twice_blurred, (columns, octave.rows), base[:, :columns], interpolation=cv2.INTER_LINEAR
+            )
         else:
-            levels[0] = base
+            base[:, :columns] = grey
+            blur(base, columns, CAMERA_BLUR, blurs[0], out=levels[0])
         for n in range(1, len(blurs)):
-            blur(levels[n - 1], blurs[n - 1], blurs[n], out=levels[n])
-        yield Octave(levels, blurs[0])
-        base, fine_levels = _halved(levels[-3]), 0
+            blur(levels[n - 1], columns, blurs[n - 1], blurs[n], out=levels[n])
+    return Pyramid(atlas, octaves)
 
 
-def _halved(level: Floats) -> Floats:
-    size = math.ceil(level.shape[1] / 2), math.ceil(level.shape[0] / 2)
-    return np.asarray(cv2.resize(level, size, interpolation=cv2.INTER_LINEAR), np.float32)
+def _octaves(rows: int, columns: int) -> list[Octave]:
+    octaves: list[Octave] = []
+    while min(rows, columns) >= SMALLEST_SIDE:
+        top, finest = (octaves[-1].bottom, 0) if octaves else (0, -FINE_LEVELS)
+        blurs = [BLUR * 2 ** (step / STEPS) for step in range(finest, STEPS + 3)]
+        octaves.append(Octave(top, rows, columns, blurs))
+        rows, columns = -(-rows // 2), -(-columns // 2)
+    return octaves
