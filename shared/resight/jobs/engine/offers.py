@@ -54,7 +54,7 @@ class Offers:
         )
         self._requests: WeakValueDictionary[str, Request] = WeakValueDictionary()
         self._lock = Lock()
-        self._inbox = redis.pubsub()  # type: ignore[no-untyped-call]
+        self._inbox = redis.pubsub()
         self._inbox.subscribe(keys.INBOX.format(address=self._address))
         self._inbox.get_message(timeout=ANSWER_SECONDS)  # Redis's confirmation
         Thread(target=self._listen, daemon=True).start()
