@@ -3,7 +3,6 @@
 import argparse
 import logging
 import sys
-import warnings
 
 import structlog
 from pydantic import ValidationError
@@ -12,8 +11,6 @@ from pydantic_core import ErrorDetails
 from resight.config import settings
 from resight.contract.errors import ResightError
 
-# Celery's advice on pickles, which we never send, and on a setting that the job board makes moot.
-NEEDLESS_WARNINGS = r"(?s).*(superuser privileges|worker_cancel_long_running_tasks)"
 BOOT_ERROR = 3  # the exit status at which gunicorn stops, rather than start another worker
 
 
@@ -69,4 +66,3 @@ def log_as_json(service: str) -> None:
     )
     logging.basicConfig(level=logging.WARNING, handlers=[libraries])
     logging.captureWarnings(True)
-    warnings.filterwarnings("ignore", NEEDLESS_WARNINGS)

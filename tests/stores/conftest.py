@@ -12,7 +12,7 @@ from resight import config
 from resight.config import Settings
 from resight.contract.errors import ResightError
 from resight.jobs.engine.board import board
-from resight.jobs.engine.queues import celery
+from resight.jobs.engine.broker import celery
 from resight.stack.ports import free_port
 from resight.stack.programs import installed_programs
 from resight.store.bucket import Bucket

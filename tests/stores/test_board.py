@@ -1,12 +1,13 @@
 """The job engine on a real Redis, with steps of this file's own, taken by hand."""
 
 import subprocess
+import sys
 
 import pytest
 from kombu.exceptions import OperationalError
 
 from resight.jobs.engine.board import JOBS_A_PAGE, board, new_job
-from resight.jobs.engine.queues import celery
+from resight.jobs.engine.broker import celery
 from resight.jobs.engine.step import Fork, Outcome, Step, Wait
 from resight.jobs.engine.worker import Worker, make_way
 from resight.stack.ports import free_port
@@ -104,6 +105,34 @@ def test_a_long_step_makes_way_for_a_search(redis):
     worker.take(claimed(redis, long))
     assert order == [1, 2, 0]
     assert {board().get(job).state for job in (long, *searches)} == {"succeeded"}
+
+
+HANGS_ONCE = """
+import time
+from resight.jobs.engine import worker
+from tests.stores.test_board import Count, Outcome
+
+def count(step, claim):
+    if claim.attempt == 1:
+        time.sleep(600)
+    return Outcome(result={"attempt": claim.attempt})
+
+worker.STEP_SECONDS = 1
+service = worker.Worker("ranking", print, lambda: None)
+service.handle(Count, count)
+service.main()
+"""
+
+
+def test_a_step_that_hangs_ends_its_process_and_is_taken_again():
+    job = started()
+    with subprocess.Popen([sys.executable, "-c", HANGS_ONCE], stderr=subprocess.PIPE, text=True) as service:
+        try:
+            assert board().get(job, 60).result == {"attempt": 2}
+        finally:
+            service.terminate()
+        assert "in count" in service.stderr.read()
+    assert service.returncode == 0
 
 
 def test_the_broker_checks_certificates(configure, tmp_path):

@@ -1,11 +1,15 @@
 """Connections to Redis and Redis Cluster, their Functions, and their outages."""
 
 import hashlib
+import os
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from redis import Redis, RedisCluster, exceptions
+from hiredis import pack_command
+from redis import Connection, Redis, RedisCluster, exceptions
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
@@ -25,6 +29,7 @@ OUTAGES = (
 )
 # redis-py has no class for these, or none when a Function meets them.
 OUTAGE_CODES = ("MISCONF", "NOREPLICAS", "MASTERDOWN", "BUSY Redis")
+WARM_SECONDS = 0.25  # A connection that was used this lately is not checked before its next use.
 
 
 def _options(timeout: float = 10) -> dict[str, Any]:
@@ -38,8 +43,37 @@ def _options(timeout: float = 10) -> dict[str, Any]:
     }
 
 
+class _DirectRedis(Redis):
+    """Sends a command straight down a warm connection.
+
+    redis-py's own path polls the socket, and keeps books for retries and metrics that we do not use. That
+    costs several times what a short command does.
+    """
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._warm: list[tuple[Connection, float]] = []
+
+    def execute_command(self, *command: Any, **options: Any) -> Any:
+        packed = pack_command((*command[0].split(), *command[1:]))
+        connection = self._connection()
+        try:
+            connection.send_packed_command([packed], check_health=False)
+            return self.parse_response(connection, command[0], **options)  # type: ignore[no-untyped-call]
+        finally:  # After a failure it is closed, and connects again by itself.
+            self._warm.append((connection, time.monotonic()))
+
+    def _connection(self) -> Connection:
+        with suppress(IndexError):
+            connection, used = self._warm.pop()
+            if time.monotonic() - used < WARM_SECONDS and connection.pid == os.getpid():
+                return connection
+            self.connection_pool.release(connection)
+        return self.connection_pool.get_connection()
+
+
 def connect(url: str, timeout: float = 10) -> Redis:
-    return Redis.from_url(url, **_options(timeout))
+    return _DirectRedis.from_url(url, **_options(timeout))
 
 
 def outage(error: BaseException) -> ResightError | None:

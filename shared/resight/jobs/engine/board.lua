@@ -21,6 +21,7 @@
 local ROOT = 'resight:board:'
 local LEASES, RECENT, BACKLOG, STAGES = ROOT .. 'leases', ROOT .. 'recent', ROOT .. 'backlog', ROOT .. 'stages'
 local OPEN, ENDED, ENDED_BYTES = ROOT .. 'open', ROOT .. 'ended', ROOT .. 'ended-bytes'
+local TASK = 'resight.step'
 local CLOSING = 'closing'
 local CANCELLED = '{"state":"cancelled"}'
 local KEPT_SECONDS = 86400

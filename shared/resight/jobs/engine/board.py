@@ -4,20 +4,17 @@ import json
 import secrets
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-from kombu.exceptions import OperationalError
-from redis import RedisError
-
 from resight.config import settings
 from resight.contract.jobs import Job, JobKind
 from resight.contract.status import Service
-from resight.jobs.engine.queues import TASK, Priority, celery, queues
+from resight.jobs.engine.presence import process_name
+from resight.jobs.engine.queues import Priority, queues
 from resight.jobs.engine.step import Fork, Next, Outcome, Step, Wait
 from resight.store.redis import Argument, Library, connect
 from resight.store.stores import stores
@@ -108,7 +105,7 @@ class Board:
             "listed": job.kind not in UNLISTED_KINDS and not job.import_id,
             "again": again,
         }
-        self._send(self._call("start", json.dumps(new), *map(_encoded, steps)))
+        self._call("start", json.dumps(new), *map(_encoded, steps))
         return job
 
     def get(self, job_id: str, wait: float = 0) -> Job | None:
@@ -120,7 +117,7 @@ class Board:
         return job
 
     def cancel(self, job_id: str) -> None:
-        self._send(self._call("cancel", job_id))
+        self._call("cancel", job_id)
 
     def recent(self, *, active: bool = False) -> Iterator[Job]:
         """The jobs that users may list, newest first, without their results. `active` skips ended ones."""
@@ -151,7 +148,7 @@ class Board:
     # For workers
 
     def claim(self, step_id: str, token: str) -> Claim | None:
-        found = self._call("claim", step_id, token, LEASE_SECONDS)
+        found = self._call("claim", step_id, token, LEASE_SECONDS, process_name())
         return Claim(step_id, token, *found) if found else None
 
     def claim_search(self, service: Service) -> Claim | None:
@@ -162,9 +159,9 @@ class Board:
     def renew(self, claim: Claim) -> None:
         self._call("renew", claim.step_id, claim.token, LEASE_SECONDS)
 
-    def release(self, step_id: str, token: str) -> None:
-        """End the lease of a step whose process is known to be dead."""
-        self._call("release", step_id, token)
+    def release(self, process: str) -> None:
+        """Send again the steps of a process that is known to be dead."""
+        self._call("release", process)
 
     def report(self, claim: Claim, following: Next, seconds: float) -> bool:
         """Move the claim's part on. True if that ended it."""
@@ -179,9 +176,7 @@ class Board:
             case Step():
                 verdict = "step", _encoded(following)
         bucket = STAGE_BUCKETS[bisect_left(STAGE_BUCKETS, seconds)]
-        ended, messages = self._call("report", claim.step_id, claim.token, f"{seconds:.6f}", bucket, *verdict)
-        self._send(messages)
-        return bool(ended)
+        return bool(self._call("report", claim.step_id, claim.token, f"{seconds:.6f}", bucket, *verdict))
 
     def outcomes(self, job_id: str) -> list[Outcome]:
         """How each part ended, for the closing step."""
@@ -201,21 +196,10 @@ class Board:
         return list(self._call("notes", job_id))
 
     def recover(self) -> None:
-        self._send(
-            self._call("recover", *(queue for service in get_args(Service) for queue in queues(service)))
-        )
+        self._call("recover", *(queue for service in get_args(Service) for queue in queues(service)))
 
     def _call(self, function: str, *arguments: Argument) -> Any:
         return LIBRARY.call(self._redis, function, *arguments)
-
-    def _send(self, messages: list[list[bytes]]) -> None:
-        if not messages:
-            return
-        # The steps are on the board already, and `recover` sends those that fail here.
-        with suppress(OperationalError, RedisError), celery().producer_or_acquire() as producer:
-            for message in messages:
-                queue, step_id, token = (field.decode() for field in message)
-                celery().send_task(TASK, (step_id, token), queue=queue, producer=producer, argsrepr=step_id)
 
 
 @cache

@@ -1,18 +1,33 @@
 -- How a job's parts move from step to step, and end.
 
--- Functions return messages for their caller to send. If it fails to, `recover` sends them later.
-local function send(step_id, messages)
-  local queue, token = unpack(redis.call('HMGET', step_key(step_id), 'queue', 'token'))
+-- A task message in Celery's protocol 2, as kombu keeps it in a list.
+local function message(queue, step_id, token)
+  local id = step_id .. '@' .. token
+  return cjson.encode{
+    body = '[' .. cjson.encode{step_id, token} .. ',{},null]',
+    headers = {task = TASK, id = id},
+    properties = {delivery_tag = id, delivery_info = {exchange = '', routing_key = queue}},
+    ['content-type'] = 'application/json',
+    ['content-encoding'] = 'utf-8',
+  }
+end
+
+-- The broker is this same Redis, so a step and its message are written together.
+local function send(step_id, queue, token)
   redis.call('ZREM', LEASES, step_id)
   if queue then
     redis.call('ZADD', queued_key(queue), now(), step_id)
-    table.insert(messages, {queue, step_id, token})
+    redis.call('LPUSH', queue, message(queue, step_id, token))
   end
-  return messages
+end
+
+local function send_again(step_id)
+  send(step_id, unpack(redis.call('HMGET', step_key(step_id), 'queue', 'token')))
 end
 
 -- A branch has only a `share` of its part's progress.
 local function advance(step_id, progress)
+  if progress == 0 then return end
   local before, share = unpack(redis.call('HMGET', step_key(step_id), 'progress', 'share'))
   if progress > tonumber(before or 0) then
     redis.call('HINCRBYFLOAT', job_key((split(step_id))), 'progress', (progress - (before or 0)) * (share or 1))
@@ -20,14 +35,14 @@ local function advance(step_id, progress)
   end
 end
 
-local function place(step_id, step, messages)
+local function place(step_id, step)
   local job, key = job_key((split(step_id))), step_key(step_id)
   local priority, nonce = unpack(redis.call('HMGET', job, 'priority', 'nonce'))
+  local queue, token = 'resight.' .. step.service .. '.' .. priority, string.format('%s%.6f', nonce, now())
   advance(step_id, step.progress)
-  redis.call('HSET', key, 'task', step.task, 'queue', 'resight.' .. step.service .. '.' .. priority,
-    'arguments', step.arguments, 'cancellable', step.cancellable and 1 or 0, 'attempts', 0,
-    'token', string.format('%s%.6f', nonce, now()))
-  return send(step_id, messages)
+  redis.call('HSET', key, 'task', step.task, 'queue', queue, 'arguments', step.arguments,
+    'cancellable', step.cancellable and 1 or 0, 'attempts', 0, 'token', token)
+  send(step_id, queue, token)
 end
 
 local function count_backlog(uid, images, bytes)
@@ -41,7 +56,7 @@ local function unwanted(step_id, cancellable)
   return cancellable and part ~= CLOSING and redis.call('HEXISTS', job_key(id), 'cancelled') == 1
 end
 
-local function end_part(step_id, outcome, messages)
+local function end_part(step_id, outcome)
   local id, part = split(step_id)
   local job, key = job_key(id), step_key(step_id)
   local queue, bytes = unpack(redis.call('HMGET', key, 'queue', 'bytes'))
@@ -53,17 +68,13 @@ local function end_part(step_id, outcome, messages)
   redis.call('ZREM', queued_key(queue), step_id)
   if forked then
     redis.call('HSET', step_key(forked), 'branch:' .. branch, outcome)
-    if redis.call('HINCRBY', step_key(forked), 'open', -1) > 0 then return messages end
+    if redis.call('HINCRBY', step_key(forked), 'open', -1) > 0 then return end
     local join = cjson.decode(redis.call('HGET', step_key(forked), 'join'))
-    if unwanted(forked, join.cancellable) then return end_part(forked, CANCELLED, messages) end
-    return place(forked, join, messages)
+    if unwanted(forked, join.cancellable) then return end_part(forked, CANCELLED) end
+    return place(forked, join)
   end
   if bytes then count_backlog(uid, -1, -tonumber(bytes)) end
-  if part == CLOSING or not closing then
-    end_job(id, uid, outcome)
-    return messages
-  end
+  if part == CLOSING or not closing then return end_job(id, uid, outcome) end
   redis.call('HSET', job .. ':outcomes', part, outcome)
-  if redis.call('HLEN', job .. ':outcomes') < tonumber(parts) then return messages end
-  return place(id .. '/' .. CLOSING, cjson.decode(closing), messages)
+  if redis.call('HLEN', job .. ':outcomes') >= tonumber(parts) then place(id .. '/' .. CLOSING, cjson.decode(closing)) end
 end

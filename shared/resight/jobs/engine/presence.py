@@ -14,10 +14,14 @@ from resight.store.stores import stores
 SILENT_SECONDS = 4
 
 
+def process_name(pid: int | None = None) -> str:
+    return f"{socket.gethostname()} {pid or os.getpid()}"
+
+
 def announce(service: str) -> None:
     key, now = keys.WORKERS.format(service=service), _clock()
     stores().redis.zremrangebyscore(key, 0, now - SILENT_SECONDS)
-    stores().redis.zadd(key, {f"{socket.gethostname()} {os.getpid()}": now})
+    stores().redis.zadd(key, {process_name(): now})
 
 
 def workers(service: str) -> list[str]:

@@ -1,16 +1,23 @@
-"""A worker service: a Celery worker whose one task claims a step, takes it, and reports what follows."""
+"""A worker service: Celery workers whose one task claims a step, takes it, and reports what follows.
 
+Each process is a Celery worker of its own, with the solo pool. A prefork pool would pass every message
+through a second process, which takes longer than many steps do.
+"""
+
+import faulthandler
 import gc
 import os
+import signal
+import socket
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from threading import Thread
 from typing import Any, ClassVar, TypeVar
 
 import structlog
-from celery import shared_task, signals
 from pydantic import ValidationError
 from redis import RedisError
 
@@ -18,7 +25,9 @@ from resight.contract.errors import ResightError
 from resight.contract.status import Service
 from resight.jobs.engine import presence
 from resight.jobs.engine.board import Claim, board
-from resight.jobs.engine.queues import TASK, celery, queues
+from resight.jobs.engine.broker import TASK, celery
+from resight.jobs.engine.processes import keep_running, on_stop
+from resight.jobs.engine.queues import queues
 from resight.jobs.engine.step import Next, Outcome, Step, Wait
 from resight.launch import check_object_store, launch, log_as_json
 from resight.store.scratch import scratch
@@ -29,6 +38,7 @@ Handler = Callable[[S, Claim], Next]
 
 # A step whose worker has died this many times is taken to be the cause.
 MAX_ATTEMPTS = 5
+STEP_SECONDS = 300  # A step that hangs kills its process. Only the decoding of a huge file comes near it.
 PULSE_SECONDS = 0.5
 SEARCHES_A_PAUSE = 4  # that a long step lets pass at once; more could starve it
 OUTAGE_PAUSE_SECONDS = 0.5
@@ -57,6 +67,7 @@ class Worker:
         self._warm_up, self._on_pulse, self._first_step = warm_up, on_pulse, first_step
         self._handlers: dict[bytes, tuple[type[Step], Handler[Any]]] = {}
         self._claims: list[Claim] = []  # two, while a long step makes way for a search
+        self._is_busy = self._is_stopping = False
         Worker.current = self
 
     def handle(self, kind: type[S], handler: Handler[S]) -> None:
@@ -65,25 +76,33 @@ class Worker:
     def main(self) -> None:
         processes = launch(self._service)
         check_object_store(self._service)
-        celery().Worker(
-            hostname=f"{self._service}-{os.getpid()}@%h",
-            queues=queues(self._service),
-            concurrency=processes,
-            pool_cls="prefork",
-            include=[__name__],
-            without_gossip=True,
-            without_mingle=True,
-            without_heartbeat=True,
-            quiet=True,
-        ).start()
+        keep_running(processes, partial(_serve, self._service), _release)
 
-    def start_process(self) -> None:
+    def serve(self) -> None:
+        """The life of one process."""
+        on_stop(self._stop)
+        faulthandler.register(signal.SIGALRM, chain=True)  # says where the step hangs
         try:
             self._warm_up()
         except Exception:
             log.exception("warm-up failed")  # the steps that meet the same fault will say so
+
+        @celery().task(name=TASK, shared=False)
+        def on_message(step_id: str, token: str) -> None:
+            self._on_message(step_id, token)
+
+        consumer = celery().WorkController(
+            hostname=f"{self._service}-{os.getpid()}@{socket.gethostname()}",
+            queues=queues(self._service),
+            pool_cls="solo",
+            concurrency=1,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+        )
         gc.freeze()  # or each full collection would walk all that numba and the libraries have loaded
         Thread(target=self._pulse, daemon=True).start()
+        consumer.start()
 
     def take(self, claim: Claim) -> None:
         context = {"job": claim.job_id, "step": claim.task.decode(), "attempt": claim.attempt}
@@ -95,6 +114,25 @@ class Worker:
             if not (claim := board().claim_search(self._service)):
                 return
             self.take(claim)
+
+    def _on_message(self, step_id: str, token: str) -> None:
+        self._is_busy = True
+        signal.alarm(STEP_SECONDS)
+        try:
+            with suppress(RedisError):  # the board sends the step again by itself
+                if claim := board().claim(step_id, token):
+                    self.take(claim)
+        finally:
+            signal.alarm(0)
+            self._is_busy = False
+            if self._is_stopping:
+                self._stop()
+
+    def _stop(self) -> None:
+        """Ends the process once its step is reported. It holds nothing else that is worth saving."""
+        self._is_stopping = True
+        if not self._is_busy:
+            os._exit(0)
 
     def _take(self, claim: Claim) -> None:
         self._claims.append(claim)
@@ -174,33 +212,17 @@ def make_way() -> None:
         Worker.current.take_searches()
 
 
-@shared_task(name=TASK)
-def _on_message(step_id: str, token: str) -> None:
-    assert Worker.current
-    with suppress(RedisError):  # the board sends the step again by itself
-        if claim := board().claim(step_id, token):
-            Worker.current.take(claim)
-
-
-@signals.worker_process_init.connect
-def _start_process(sender: str, **_: object) -> None:
+def _serve(service: Service) -> None:
     if Worker.current is None:  # the process was spawned, as on macOS, and has inherited nothing
-        service = sender.partition("-")[0]
-        log_as_json(service)
         import_module(f"resight.{service}.__main__")
+    log_as_json(service)
     assert Worker.current
-    Worker.current.start_process()
+    Worker.current.serve()
 
 
-@signals.setup_logging.connect
-def _keep_our_logging(**_: object) -> None:
-    """Celery leaves logging alone if this signal has a receiver."""
-
-
-@signals.task_failure.connect
-def _release(args: tuple[str, str], **_: object) -> None:
-    with suppress(RedisError):
-        board().release(*args)
+def _release(pid: int) -> None:
+    with suppress(RedisError):  # the leases run out by themselves
+        board().release(presence.process_name(pid))
 
 
 def _failed(error: ResightError) -> Outcome:
