@@ -28,7 +28,7 @@ from resight.gateway import (  # noqa: F401
 from resight.gateway.access import RateLimitedError
 from resight.gateway.openapi import document
 from resight.gateway.routing import api, as_json
-from resight.gateway.uploads import FIELD_BYTES, UploadRequest
+from resight.gateway.uploads import UploadRequest
 from resight.store.stores import stores
 
 HERE = Path(__file__).parent
@@ -44,16 +44,12 @@ HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cross-Origin-Resource-Policy": "same-origin",
 }
-FORM_PARTS = 10_000
 
 log = structlog.get_logger()
 
 
 def create_app() -> Flask:
     app = Flask(__name__, static_folder=HERE / "page", static_url_path="/page")
-    app.config.update(
-        MAX_FORM_MEMORY_SIZE=FIELD_BYTES, MAX_FORM_PARTS=FORM_PARTS + 3 * settings().max_request_images
-    )
     app.request_class = UploadRequest
     app.url_map.merge_slashes = False
     app.register_blueprint(api)
