@@ -16,9 +16,10 @@ from resight.contract.models import MODELS
 from resight.extraction import appearance
 from resight.extraction.models import inference, readiness, towers
 from resight.extraction.models.folders import built_folder, failure_file, lock_file, progress_file
-from resight.extraction.models.inference import embed_picture, embed_text
+from resight.extraction.models.inference import embed_picture, embed_text, embed_whole
 from resight.extraction.models.options import ModelOptions
 from resight.vision.image.decode import decode
+from resight.vision.simd import has_byte_products
 from resight.vision.vectors import unit
 from tests.drawings import drawn
 from tests.models.fetching import wait_for
@@ -42,11 +43,25 @@ def own_folder(tmp_path, monkeypatch):
     return tmp_path / "dinov2-small"
 
 
-def test_dinov2_agrees_with_transformers():
+@pytest.mark.parametrize("native", [False, True])
+def test_dinov2_agrees_with_transformers(native, monkeypatch):
     wait_for("dinov2-small")
+    if not native:
+        monkeypatch.setattr(inference, "_native_tower", lambda _: None)
     embedded = embed_picture("dinov2-small", cat(154, 210), (11, 15))
     assert agreement(embedded.whole, "dinov2") > 0.98
     assert agreement(embedded.patches[3, 9], "dinov2_patch") > 0.97
+    assert np.array_equal(embed_whole("dinov2-small", cat(154, 210), (11, 15)), embedded.whole)
+
+
+@pytest.mark.skipif(not has_byte_products(), reason="This processor runs only the graph.")
+@pytest.mark.parametrize("grid", [(2, 3), (7, 9), (8, 8), (18, 9)])
+def test_the_native_tower_agrees_with_the_graph_on_any_grid(grid, monkeypatch):
+    wait_for("dinov2-small")
+    native = embed_picture("dinov2-small", cat(154, 210), grid)
+    monkeypatch.setattr(inference, "_native_tower", lambda _: None)
+    for ours, theirs in zip(native, embed_picture("dinov2-small", cat(154, 210), grid), strict=True):
+        assert np.vecdot(unit(ours), unit(theirs)).mean() > 0.96
 
 
 def test_the_graph_for_a_gpu_agrees_with_transformers_on_a_cpu(monkeypatch):
@@ -55,6 +70,7 @@ def test_the_graph_for_a_gpu_agrees_with_transformers_on_a_cpu(monkeypatch):
     graph = dict(towers.dinov2(weights.__getitem__, quantized=False))["image.onnx"]
     assert b"DynamicQuantizeMatMul" not in graph
     wait_for("dinov2-small")
+    monkeypatch.setattr(inference, "_native_tower", lambda _: None)
     monkeypatch.setattr(inference, "_session", lambda *_: onnxruntime.InferenceSession(graph))
     assert agreement(embed_picture("dinov2-small", cat(154, 210), (11, 15)).whole, "dinov2") > 0.999
 

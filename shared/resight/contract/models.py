@@ -42,10 +42,11 @@ class ModelSpec:
         """Those that a stored picture's codes depend on."""
         return (self.calibration_file, self.map_file) if self.map_file else (self.calibration_file,)
 
-    def grid(self, height: int, width: int) -> tuple[int, int]:
-        """Rows and columns of patches for a picture: about as many whatever its shape."""
-        rows = round(self.side * min(max(height / width, 1 / self.widest), self.widest) ** 0.5)
-        return rows, round(self.side**2 / rows)
+    def grid(self, height: int, width: int, side: int | None = None) -> tuple[int, int]:
+        """Rows and columns of patches for a picture: about `side` squared, whatever its shape."""
+        side = side or self.side
+        rows = round(side * min(max(height / width, 1 / self.widest), self.widest) ** 0.5)
+        return rows, round(side**2 / rows)
 
 
 MODELS: dict[Model, ModelSpec] = {

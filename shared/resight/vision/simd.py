@@ -15,6 +15,7 @@ import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 16  # floats in the widest registers, and in a cache line
@@ -120,6 +121,15 @@ def astype(_: Any, vector: Any, dtype: Any) -> Any:
 
 
 @_operation
+def view(_: Any, vector: Any, dtype: Any) -> Any:
+    """The same bits as lanes of another type."""
+    wanted = VectorType(dtype.dtype, vector.lanes * vector.dtype.bitwidth // dtype.dtype.bitwidth)
+    return wanted(vector, dtype), lambda context, builder, _, values: builder.bitcast(
+        values[0], context.get_value_type(wanted)
+    )
+
+
+@_operation
 def roll(_: Any, vector: Any, shift: Any) -> Any:
     """`shift` is a constant."""
     lanes = np.roll(range(vector.lanes), shift.literal_value).tolist()
@@ -164,6 +174,49 @@ def lowest_bit(_: Any, bits: Any) -> Any:
     return bits(bits), lambda _context, builder, _, values: builder.cttz(values[0], cgutils.false_bit)
 
 
+@_operation
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Asks for an item's cache line, and does not wait. It may lie outside the array."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
+        read, second_level, data = map(ir.IntType(32), (0, 2, 1))
+        _call(builder, "prefetch.p0", ir.VoidType(), address, read, second_level, data)
+
+    return types.none(array, index), emit
+
+
+def has_byte_products() -> bool:
+    """Whether `add_byte_products` can be compiled for this processor, which takes AVX-512 VNNI."""
+    return "+avx512vnni" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+
+
+@_operation
+def add_byte_products(_: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
+    """Adds four products to each lane of `sums`. Every int32 of the two factors is four bytes."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        operands = [
+            _converted(context, builder, *each, sums) for each in zip(values, signature.args, strict=True)
+        ]
+        parts = []
+        for start in range(0, sums.lanes, LANES):
+            total, *factors = (_shuffled(builder, each, range(start, start + LANES)) for each in operands)
+            factors = [builder.bitcast(each, ir.VectorType(ir.IntType(8), 4 * LANES)) for each in factors]
+            parts.append(_call(builder, "x86.avx512.vpdpbusd.512", total.type, total, *factors))
+        while len(parts) > 1:
+            both = range(2 * parts[0].type.count)
+            parts = [_shuffled(builder, a, both, b) for a, b in zip(parts[::2], parts[1::2], strict=True)]
+        return parts[0]
+
+    return sums(sums, unsigned, signed), emit
+
+
+def _call(builder: Any, name: str, result: Any, *operands: Any) -> Any:
+    kind = ir.FunctionType(result, [operand.type for operand in operands])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), operands)
+
+
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     """Of the first argument's item at the second. A negative index does not count from the end."""
     array, index = signature.args[:2]
@@ -176,9 +229,9 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return cgutils.get_item_pointer(context, builder, array, items, indices)
 
 
-def _shuffled(builder: Any, value: Any, lanes: Any) -> Any:
+def _shuffled(builder: Any, value: Any, lanes: Any, second: Any = None) -> Any:
     order = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), list(lanes))
-    return builder.shuffle_vector(value, value, order)
+    return builder.shuffle_vector(value, second or value, order)
 
 
 def _converted(context: Any, builder: Any, value: Any, given: Any, wanted: VectorType) -> Any:
@@ -242,14 +295,25 @@ def _extreme(sign: str) -> Callable[..., Any]:
 
 
 def _llvm_function(name: str) -> Callable[..., Any]:
-    def emit(builder: Any, _lane: Any, a: Any) -> Any:
-        full_name = f"llvm.{name}.v{a.type.count}{a.type.element.intrinsic_name}"
-        function = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(a.type, [a.type]), full_name
-        )
-        return builder.call(function, [a])
+    return lambda builder, _, a: _call(
+        builder, f"{name}.v{a.type.count}{a.type.element.intrinsic_name}", a.type, a
+    )
 
-    return emit
+
+def _reduction(combine: Callable[..., Any]) -> Callable[..., Any]:
+    """Of all lanes to a scalar, half against half."""
+
+    def define(_: Any, vector: Any) -> Any:
+        def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+            (value,) = values
+            while half := value.type.count // 2:
+                halves = (_shuffled(builder, value, range(start, start + half)) for start in (0, half))
+                value = combine(builder, vector.dtype, *halves)
+            return builder.extract_element(value, ir.IntType(32)(0))
+
+        return vector.dtype(vector), emit
+
+    return _operation(define)
 
 
 def _named(name: str, arity: int, emit: Callable[..., Any]) -> Callable[..., Vector]:
@@ -264,6 +328,9 @@ maximum = _named("maximum", 2, _extreme(">"))
 minimum = _named("minimum", 2, _extreme("<"))
 sqrt = _named("sqrt", 1, _llvm_function("sqrt"))
 rint = _named("rint", 1, _llvm_function("rint"))
+sum_of = _reduction(_arithmetic("add", "fadd"))
+greatest = _reduction(_extreme(">"))
+least = _reduction(_extreme("<"))
 
 _define(abs, 1, _llvm_function("fabs"))
 for _name, _instructions in {

@@ -6,7 +6,7 @@ from resight.contract.models import MODELS, Model
 from resight.extraction.models.options import uses_gpu
 from resight.home import cache_folder
 
-BUILD = 1  # Raise it when the graphs change, so that cached ones are built again.
+BUILD = 2  # Raise it when the graphs change, so that cached ones are built again.
 
 
 def built_folder(model: Model) -> Path:

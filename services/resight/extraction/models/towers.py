@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from resight.contract.models import Architecture
 from resight.extraction.models.graph import Affine, Block, Graph
+from resight.extraction.models.native.tower import packed
 from resight.vision.arrays import Floats
 
 Weights = Callable[[str], Floats]
@@ -32,14 +33,18 @@ IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 def dinov2(weights: Weights, quantized: bool) -> Files:
     graph = Graph("Gelu", quantized, exact_narrowing=False)
     positions = weights("embeddings.position_embeddings")
-    projection = _layer(weights, "embeddings.patch_embeddings.projection")
-    patches = _embedded_patches(graph, projection, IMAGENET_MEAN, IMAGENET_DEVIATION)
-    tokens = graph.operator("Concat", weights("embeddings.cls_token") + positions[:, :1], patches, axis=1)
-    tokens = graph.encoder(tokens, (_dinov2_block(weights, f"encoder.layer.{n}") for n in range(DEPTH)))
-    tokens = graph.norm(tokens, _layer(weights, "layernorm"))
+    convolution = _layer(weights, "embeddings.patch_embeddings.projection")
+    projection = _projection(convolution, IMAGENET_MEAN, IMAGENET_DEVIATION)
+    class_token, last_norm = weights("embeddings.cls_token") + positions[:, :1], _layer(weights, "layernorm")
+    blocks = [_dinov2_block(weights, f"encoder.layer.{n}") for n in range(DEPTH)]
+    tokens = graph.operator("Concat", class_token, _embedded_patches(graph, projection), axis=1)
+    tokens = graph.norm(graph.encoder(tokens, blocks), last_norm)
     outputs = _sliced(graph, tokens, 0, 1), _sliced(graph, tokens, 1, None)
     yield "image.onnx", graph.serialized(("patches", "positions"), outputs)
     yield "positions.npy", positions[0, 1:]
+    if quantized:
+        for name, array in packed(projection, class_token, blocks, last_norm)._asdict().items():
+            yield f"{name}.npy", array
 
 
 def siglip(weights: Weights, quantized: bool) -> Files:
@@ -52,7 +57,8 @@ def siglip(weights: Weights, quantized: bool) -> Files:
 def _siglip_image(weights: Weights, quantized: bool) -> bytes:
     # A few huge activations enter the narrowing products: bytes there would flatten all the others.
     graph = Graph("FastGelu", quantized, exact_narrowing=True)
-    tokens = _embedded_patches(graph, _layer(weights, "embeddings.patch_embedding"), (0.5,) * 3, (0.5,) * 3)
+    projection = _projection(_layer(weights, "embeddings.patch_embedding"), (0.5,) * 3, (0.5,) * 3)
+    tokens = _embedded_patches(graph, projection)
     tokens = graph.norm(graph.encoder(tokens, _siglip_blocks(weights)), _layer(weights, "post_layernorm"))
 
     stacked = (np.split(weights(f"head.attention.in_proj_{part}"), 3) for part in Affine._fields)
@@ -74,14 +80,15 @@ def _siglip_text(weights: Weights, quantized: bool) -> bytes:
     return graph.serialized(("tokens",), (graph.linear(last, _layer(weights, "head")),))
 
 
-def _embedded_patches(
-    graph: Graph, projection: Affine, mean: tuple[float, ...], deviation: tuple[float, ...]
-) -> str:
+def _projection(convolution: Affine, mean: tuple[float, ...], deviation: tuple[float, ...]) -> Affine:
     """The model's first convolution as a matrix product, with its colour normalisation folded in."""
-    weight = projection.weight.transpose(0, 2, 3, 1) / np.array(deviation, np.float32)
-    bias = projection.bias - (weight @ np.array(mean, np.float32)).sum(axis=(1, 2))
-    folded = Affine(np.asarray(weight.reshape(len(bias), -1) / 255, np.float32), bias)
-    return graph.operator("Add", graph.linear("patches", folded), "positions")
+    weight = convolution.weight.transpose(0, 2, 3, 1) / np.array(deviation, np.float32)
+    bias = convolution.bias - (weight @ np.array(mean, np.float32)).sum(axis=(1, 2))
+    return Affine(np.asarray(weight.reshape(len(bias), -1) / 255, np.float32), bias)
+
+
+def _embedded_patches(graph: Graph, projection: Affine) -> str:
+    return graph.operator("Add", graph.linear("patches", projection), "positions")
 
 
 def _dinov2_block(weights: Weights, prefix: str) -> Block:
