@@ -13,11 +13,11 @@ from resight.contract.status import Limits
 from resight.extraction.appearance import describe_embedding
 from resight.extraction.local import THUMBNAIL_SIDE, describe_local, working_size
 from resight.indexing.postings import encode_entries
-from resight.ranking.interface import Postings
+from resight.store.shard import three_bytes
 from resight.vision.arrays import Bytes, Descriptors, Ints
 from resight.vision.image.decode import decode, encode_jpeg
 from resight.vision.image.picture import resized
-from resight.vision.index.cross_index import entries_of
+from resight.vision.index.lists import Postings
 from resight.vision.index.tables import Table
 from resight.vision.vectors import encode
 
@@ -47,21 +47,19 @@ class MemoryGallery:
         entries, self._tables = [encode_entries(picture, settings) for picture in pictures], {}
         for table in entries[0]:
             lists, bodies = map(np.concatenate, zip(*(own[table] for own in entries), strict=True))
-            slots = np.repeat(
-                np.arange(len(entries), dtype=np.int32), [len(own[table][0]) for own in entries]
-            )
+            slots = np.repeat(np.arange(len(entries)), [len(own[table][0]) for own in entries])
             order, sizes = np.argsort(lists, kind="stable"), np.bincount(lists, minlength=1 << 20)
-            self._tables[table] = np.cumsum([0, *sizes]), slots[order], bodies[order]
+            listed = np.hstack([three_bytes(slots), bodies])[order]
+            self._tables[table] = np.append(0, sizes.cumsum()), listed.tobytes(), listed.shape[1]
 
     def list_sizes(self, table: Table, lists: Ints) -> Ints:
         starts = self._tables[table][0]
         return starts[lists + 1] - starts[lists]
 
     def read(self, table: Table, lists: Ints) -> Postings:
-        starts, slots, bodies = self._tables[table]
-        _, entries = entries_of(np.stack([lists, starts[lists], starts[lists + 1]], axis=1))
-        ends = np.cumsum(starts[lists + 1] - starts[lists])
-        return Postings(np.concatenate([[0], ends]), slots[entries], bodies[entries])
+        starts, data, width = self._tables[table]
+        bounds = zip((starts[lists] * width).tolist(), (starts[lists + 1] * width).tolist(), strict=True)
+        return Postings([data[start:end] for start, end in bounds], 1, width)
 
     @cached_property
     def _embeddings(self) -> Bytes:

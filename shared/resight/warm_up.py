@@ -8,7 +8,7 @@ from resight.contract.collections import CollectionSettings
 from resight.vision.arrays import Bytes
 from resight.vision.image.picture import Picture, resized
 from resight.vision.index.postings import binary_codes
-from resight.vision.index.vocabulary import root_sift
+from resight.vision.index.vocabulary import root_sift, shipped
 
 
 def use_one_thread() -> None:
@@ -25,4 +25,6 @@ def sample_picture() -> Picture:
 
 def sample_codes() -> Bytes:
     """Loads the vocabulary and the binarizer on the way."""
-    return binary_codes(root_sift(np.arange(128, dtype=np.uint8)[None]), CollectionSettings())
+    roots = root_sift(np.arange(256, dtype=np.uint8).reshape(2, -1))
+    shipped().words(roots, 1)
+    return binary_codes(shipped().whiten(roots), CollectionSettings())[:1]

@@ -7,7 +7,8 @@ import numpy as np
 from resight.store.documents import StoredCollection
 from resight.store.index import Index
 from resight.store.redis import Nodes
-from resight.store.shard import SLOT_BYTES, TABLES
+from resight.store.shard import TABLES
+from resight.vision.index.tables import SLOT_BYTES
 from tests.service.looking import BUCKET
 
 

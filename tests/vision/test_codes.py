@@ -10,11 +10,13 @@ from hypothesis import strategies as st
 from typer import BadParameter
 
 from resight.indexing.train import learn, train
+from resight.store.shard import three_bytes
 from resight.vision.index import postings
 from resight.vision.index.binarize import binarize
-from resight.vision.index.cross_index import ListReader, look_up
+from resight.vision.index.cross_index import look_up
 from resight.vision.index.hamming import as_words, close_pairs
 from resight.vision.index.labels import labelled
+from resight.vision.index.lists import ListReader, Postings, Probes
 from resight.vision.index.vocabulary import CENTRES, root_sift, shipped
 from resight.vision.sift import detect, mirrored
 from resight.vision.vectors import unit
@@ -93,7 +95,7 @@ def test_training_on_too_little_says_so(tmp_path):
 def test_keypoints_survive_packing():
     keypoints = np.random.default_rng(0).uniform((0, 0, 0.001, 0), (1, 1, 1, math.tau), (2000, 4))
     keypoints[0] = 1, 1, 1, math.tau
-    back = postings.unpack_keypoints(postings.pack_keypoints(keypoints.astype(np.float32)))
+    back = postings.unpack_keypoints(postings.pack_keypoints(keypoints.astype(np.float32)).view("<u4")[:, 0])
     assert np.abs(back[:, :2] - keypoints[:, :2]).max() < 0.0005
     assert np.abs(np.log(back[:, 2] / keypoints[:, 2])).max() < 0.06
     assert np.cos(back[:, 3] - keypoints[:, 3]).min() > math.cos(0.05)
@@ -101,9 +103,11 @@ def test_keypoints_survive_packing():
 
 def test_links_survive_packing():
     random = np.random.default_rng(0)
-    lists, checks = postings.code_keys(random.integers(0, 256, (2000, 16), np.uint8))
+    lists, checks = postings.code_keys(random.integers(0, 2**32, 2000, np.uint32))
     words = random.integers(0, 2**20, 2000)
-    assert np.array_equal(postings.unpack_links(postings.pack_links(checks, words)), (checks, words))
+    links = postings.pack_links(checks, words).view("<u4")[:, 0]
+    assert np.array_equal(np.divmod(links, 2**20), (checks, words))
+    assert np.array_equal(links & ~np.uint32(postings.CHECK_MASK), words)
     assert lists.max() < 2**20
     assert len(set(lists)) > 1950
 
@@ -111,7 +115,7 @@ def test_links_survive_packing():
 def reader_of(codes, words, budget=100):
     """Both tables for images of one feature each."""
     codes, words = np.array(codes, np.uint8), np.array(words)
-    code_lists, checks = postings.code_keys(codes)
+    code_lists, checks = postings.code_keys(postings.code_words(codes))
     tables = {
         "visual": (words, np.pad(codes, ((0, 0), (0, postings.KEYPOINT_BYTES)))),
         "code": (code_lists, postings.pack_links(checks, words)),
@@ -121,10 +125,10 @@ def reader_of(codes, words, budget=100):
         return (tables[table][0] == lists[:, None]).sum(axis=1)
 
     def read(table, lists):
-        _, slots = np.nonzero(tables[table][0] == lists[:, None])
-        return np.r_[0, np.cumsum(sizes(table, lists))], slots, tables[table][1][slots]
+        entries = np.hstack([three_bytes(np.arange(len(codes))), tables[table][1]])
+        return Postings([entries[tables[table][0] == n].tobytes() for n in lists], 1, entries.shape[1])
 
-    return ListReader(sizes, read, budget)
+    return ListReader(sizes, read, np.ones(len(codes), np.bool_), budget)
 
 
 @pytest.mark.parametrize(("rounds", "reached"), [(0, [0]), (1, [0, 1]), (2, [0, 1, 2]), (5, [0, 1, 2])])
@@ -142,7 +146,38 @@ def test_each_round_follows_the_other_key(rounds, reached):
     assert sorted(matches.slots) == reached
 
 
-def test_a_budget_drops_the_longest_lists():
-    reader = reader_of([[0] * 8] * 6, [7, 7, 7, 8, 8, 9], budget=4)
-    matches = look_up(np.zeros((1, 1, 8), np.uint8), np.array([[7, 8, 9, 1]]), reader, 0, 0)
-    assert sorted(matches.slots) == [3, 4, 5]
+def test_a_budget_drops_the_lists_with_the_least_chance_for_their_length():
+    reader = reader_of([[0] * 8] * 8, [7, 7, 7, 7, 8, 8, 9, 6], budget=3)
+    words = np.array([[7, 1, 1, 9], [8, 1, 1, 1], [6, 1, 1, 1]])
+    assert sorted(look_up(np.zeros((1, 3, 8), np.uint8), words, reader, 0, 0).slots) == [4, 5, 7]
+
+
+@pytest.mark.parametrize(("held", "compared"), [(4, 4), (8, 8), (16, 8), (16, 16), (8, 0)])
+@pytest.mark.parametrize("shards", [1, 3])
+def test_a_scan_equals_plain_numpy(held, compared, shards):
+    random = np.random.default_rng(held + shards)
+    codes, bodies = (
+        random.integers(0, 256, (2, 9, compared), np.uint8),
+        random.integers(0, 256, (300, held + 4), np.uint8),
+    )
+    slots, lists = random.integers(0, 200_000, 300), random.integers(0, 5, 300)
+    entries, allowed = np.hstack([three_bytes(slots // shards), bodies]), random.random(190_000) < 0.7
+
+    def read(_, wanted):
+        pieces = [
+            entries[(lists == n) & (slots % shards == shard)].tobytes()
+            for n in wanted
+            for shard in range(shards)
+        ]
+        return Postings(pieces, shards, entries.shape[1])
+
+    probes, threshold = Probes.each(random.integers(0, 6, 9)), max(4 * compared - 2, 0)
+    reader = ListReader(lambda _, wanted: np.bincount(lists, minlength=6)[wanted], read, allowed, 10_000)
+    distances = np.bitwise_count(codes[:, :, None] ^ bodies[:, :compared]).sum(axis=3)
+    near = (
+        (distances <= threshold) & (probes.lists[:, None] == lists) & np.isin(slots, np.flatnonzero(allowed))
+    )
+    ends = bodies.view("<u4")[:, [0, -1]]
+    expected = [(f, side, distances[side, f, n], slots[n], *ends[n]) for side, f, n in np.argwhere(near)]
+    assert len(expected) > 50
+    assert sorted(zip(*reader.scan("visual", probes, codes, threshold), strict=True)) == sorted(expected)

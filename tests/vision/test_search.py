@@ -6,10 +6,12 @@ import pytest
 from benchmarks.verdict.gallery import MemoryGallery
 from resight.contract.collections import CollectionSettings
 from resight.extraction.parts import describe, describe_query
+from resight.indexing.postings import encode_entries, in_format_1
 from resight.ranking.interface import Query
 from resight.ranking.match import shortlist
 from resight.ranking.match.verified import same_things, verified
 from resight.vision.image.decode import decode
+from resight.vision.verify.subject import Subject
 from tests.synthetic import encoded, scene
 
 SETTINGS = CollectionSettings(model="none")
@@ -27,7 +29,7 @@ def pictures():
 def test_code_words_find_a_copy_whose_visual_lists_are_all_past_the_budget(pictures):
     class Crowded(MemoryGallery):
         def list_sizes(self, table, lists):
-            return super().list_sizes(table, lists) + (table == "visual") * 2 * shortlist.ENTRY_BUDGET
+            return super().list_sizes(table, lists) + (table == "visual") * 2 * shortlist.THOROUGH.budget
 
     hits = verified(Query(query(scene(4).reduce(2))), Crowded(pictures, SETTINGS)).hits
     assert [(hit.slot, hit.match.kind) for hit in hits] == [(4, "copy")]
@@ -39,3 +41,18 @@ def test_every_code_length_finds_a_crop(pictures, bits):
     (best, *_) = same_things(query(scene(2).crop((40, 30, 240, 200))), gallery)
     assert best.slot == 2 and best.score > 0.5
     assert np.all([found.score < 0.5 for found in same_things(query(scene(9)), gallery)])
+
+
+def test_the_longer_postings_of_format_1_give_the_same_candidates(pictures, monkeypatch):
+    def candidates():
+        view = Subject(query(scene(2).crop((40, 30, 240, 200)))).view
+        return list(shortlist.by_visual_words(view, MemoryGallery(pictures, SETTINGS), shortlist.GLANCE))
+
+    def longer(picture, settings):
+        entries = in_format_1(encode_entries(picture, settings), settings)
+        assert entries["visual"].bodies.shape[1] == 20
+        return entries
+
+    expected = candidates()
+    monkeypatch.setattr("benchmarks.verdict.gallery.encode_entries", longer)
+    assert candidates() == expected and expected[0].slot == 2

@@ -1,27 +1,49 @@
 """From an image's local features to its entries in the index."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from resight.contract.collections import CollectionSettings
 from resight.indexing.interface import Entries
-from resight.vision.arrays import Bytes, Descriptors
-from resight.vision.index.postings import binary_codes, code_keys, pack_keypoints, pack_links
+from resight.vision.arrays import Bytes, Descriptors, Ints
+from resight.vision.index.postings import (
+    binary_codes,
+    code_bytes,
+    code_keys,
+    code_words,
+    pack_keypoints,
+    pack_links,
+)
 from resight.vision.index.vocabulary import root_sift, shipped
 
 # The strongest features, which are what an image costs in memory. The others serve only to verify.
-INDEXED = {"normal": 600, "high": 5000}
-LINKED_SHARE = 0.2  # of those, that the code table holds too: the second key adds little
+# Strength foretells which features get matched far better than size, rarity or distinctness do.
+INDEXED = {"normal": 400, "high": 5000}
+LINKED_SHARE = 0.16  # of those, that the code table holds too: the second key adds little
 
 
 def encode_entries(descriptors: Descriptors, settings: CollectionSettings) -> dict[str, Entries]:
     count = INDEXED[settings.detail]
     roots = root_sift(descriptors["sift"][:count])
-    codes, words = binary_codes(roots, settings), shipped().words(roots, 1)[:, 0]
+    codes = binary_codes(shipped().whiten(roots) if settings.whiten else roots, settings)
+    words = shipped().words(roots, 1)[:, 0]
     linked = round(LINKED_SHARE * len(words))
-    code_lists, checks = code_keys(codes[:linked])
+    code_lists, checks = code_keys(code_words(codes[:linked]))
     return {
         "visual": Entries(words, np.hstack([codes, pack_keypoints(descriptors["keypoints"][:count])])),
         "code": Entries(code_lists, pack_links(checks, words[:linked])),
+    }
+
+
+def in_format_1(
+    entries: Mapping[str, tuple[Ints, Bytes]], settings: CollectionSettings
+) -> dict[str, Entries]:
+    """Its postings have room for a whole code. No search reads the second half."""
+    (words, bodies), half = entries["visual"], code_bytes(settings)
+    return {
+        "visual": Entries(words, np.insert(bodies, [half] * half, 0, axis=1)),
+        "code": Entries(*entries["code"]),
     }
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import structlog
 
 from resight.contract.collections import CollectionSettings
-from resight.indexing.postings import encode_entries, local_rows
+from resight.indexing.postings import encode_entries, in_format_1, local_rows
 from resight.indexing.rows import appearance_rows
 from resight.store import keys
 from resight.store.descriptors import load_descriptors
@@ -123,5 +123,6 @@ def _fitted(picture: Indexed, plan: IndexPlan) -> Indexed:
     if plan.format > 1:
         return picture
     return Indexed(
-        picture.entries, {name: row for name, row in picture.rows.items() if name in FORMAT_1_ROWS}
+        in_format_1(picture.entries, plan.settings),
+        {name: row for name, row in picture.rows.items() if name in FORMAT_1_ROWS},
     )

@@ -8,15 +8,8 @@ from resight.contract.collections import CollectionSettings
 from resight.contract.matches import Match
 from resight.store.pictures import PlaceRows
 from resight.vision.arrays import Bools, Bytes, Descriptors, Ints
+from resight.vision.index.lists import Postings
 from resight.vision.index.tables import Table
-
-
-class Postings(NamedTuple):
-    """The entries of several lists, end to end: list n is `starts[n]:starts[n + 1]`."""
-
-    starts: Ints  # (lists + 1,)
-    slots: Ints  # (entries,) the picture of each entry
-    bodies: Bytes  # (entries, width) as they were indexed
 
 
 class Gallery(Protocol):
@@ -45,7 +38,7 @@ class Gallery(Protocol):
         """Entries in each list, whatever the filter. In a large collection they may be slightly stale."""
 
     def read(self, table: Table, lists: Ints) -> Postings:
-        """The allowed pictures' entries in distinct lists, in one round trip."""
+        """Distinct lists, in one round trip a shard."""
 
     def rows(self, name: str) -> Bytes:
         """(slots, width) one compact code for each picture, from memory."""

@@ -3,10 +3,13 @@
 import numpy as np
 
 from resight.contract.collections import CollectionSettings
-from resight.ranking.gallery import allowed_entries
 from resight.ranking.match.verified import compare
 from resight.vision.image.decode import encode_jpeg
-from resight.vision.index.labels import labelled
+from resight.vision.index.cross_index import look_up
+from resight.vision.index.lists import ListReader, Postings
+from resight.vision.index.postings import KEYPOINT_BYTES
+from resight.vision.index.tables import SLOT_BYTES
+from resight.vision.index.votes import count_votes, grouped
 from resight.vision.sift import detect
 from resight.vision.sketch.contours import BINS, CELLS, likeness
 from resight.vision.vectors import dots, encode
@@ -25,10 +28,17 @@ def warm_up() -> None:
     }
     compare(described, described, CollectionSettings(model="none"))
     detect(picture.grey, 50)  # for a query's further views
-    entries = np.frombuffer(sample_codes().tobytes(), np.uint8).reshape(1, -1)  # read-only, as Redis's are
-    allowed_entries(entries, np.ones((1, 1), np.int64), np.ones(1, np.bool_))
-    labelled(np.arange(2))
+    _look_up()
     vectors = random.random((2, 8), np.float32)
     dots(encode(vectors), vectors[0])
     shapes = random.integers(0, 256, (2, CELLS, CELLS, BINS), np.uint8)
     likeness(shapes[0], shapes)
+
+
+def _look_up() -> None:
+    """In an index whose only list holds the query's own code."""
+    codes = sample_codes()
+    entry = bytes(SLOT_BYTES) + codes.tobytes() + bytes(KEYPOINT_BYTES)
+    postings, allowed = Postings([entry], 1, len(entry)), np.ones(1, np.bool_)
+    reader = ListReader(lambda _, lists: np.ones_like(lists), lambda *_: postings, allowed, 1)
+    grouped(count_votes(look_up(codes[None], np.zeros((1, 1), np.int32), reader, 0, 0), 1), np.arange(1))

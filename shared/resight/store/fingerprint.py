@@ -9,12 +9,12 @@ from resight.contract.models import MODELS
 from resight.store.documents import IndexPlan, short_hash
 
 # Raise it when postings or rows change their meaning: every index is then rebuilt from its descriptors.
-INDEX_FORMAT = 1
+INDEX_FORMAT = 2
 VOCABULARY = "vocabulary.safetensors"
 
 # An index that format 1 left in Redis goes on serving until its collection is upgraded, so it keeps the
-# fingerprint that it was named with. That holds only while the postings are made as they were.
-FORMAT_1_FINGERPRINTS = {"fb6f098c14": "ed163dd23f"}
+# fingerprint that it was named with. That holds only while its postings can be read and written.
+FORMAT_1_FINGERPRINTS = {"0df295f418": "ed163dd23f"}
 # A row that only later files had would rank those alone, so such an index takes no others.
 FORMAT_1_ROWS = {"features", "palette", "embedding", "contours", "chamfer", "edge-histogram", "hog"}
 

@@ -20,7 +20,6 @@ from resight.vision.index.tables import Table
 LIBRARY = Library(Path(__file__).with_suffix(".lua"))
 TABLES: tuple[Table, ...] = get_args(Table)
 LISTS = 1 << 20
-SLOT_BYTES = 3
 ROWS_A_CHUNK = 1024
 CHECKED = "~"
 
@@ -83,7 +82,8 @@ class Shard:
         """Bring one id up to its record. False if that needs a `photo`, or pictures that are staged."""
         digest, record, etag = committed
         head = digest, record.revision, etag, record.upload_id, record.image.id if record.image else ""
-        return bool(self.call("put", *head, record.encode(), *(self._arguments(photo) if photo else ())))
+        copy = record.model_dump_json(exclude_defaults=True)
+        return bool(self.call("put", *head, copy, *(self._arguments(photo) if photo else ())))
 
     def staged(self, digest: str, upload_id: str, count: int) -> int:
         """How many of a file's `count` pictures the shard has."""
@@ -103,7 +103,7 @@ class Shard:
         self.call("rewind", secrets.token_hex(8), partition, cursor)
 
     def compact(self, table: str, lists: Ints) -> None:
-        self.call("compact", self.keys.lists(table), self.keys.sizes(table), _packed(lists))
+        self.call("compact", self.keys.lists(table), self.keys.sizes(table), three_bytes(lists).tobytes())
 
     def forget(self) -> None:
         self.call("forget", *map(self.keys.sizes, TABLES))
@@ -138,7 +138,7 @@ class Shard:
         prefix = np.frombuffer(self.keys.lists(table).encode(), np.uint8)
         names = np.empty((len(lists), len(prefix) + 3), np.uint8)
         names[:, :-3] = prefix
-        names[:, -3:] = np.frombuffer(_packed(lists), np.uint8).reshape(-1, 3)
+        names[:, -3:] = three_bytes(lists)
         found: list[bytes | None] = self._read("MGET", *names.view(f"V{names.shape[1]}").ravel().tolist())
         return found
 
@@ -157,7 +157,12 @@ class Shard:
         tables = {table: entries for table, entries in picture.entries.items() if len(entries[0])}
         arguments: list[Argument] = [len(tables)]
         for table, (lists, bodies) in tables.items():
-            arguments += self.keys.lists(table), self.keys.sizes(table), _packed(lists), bodies.tobytes()
+            arguments += (
+                self.keys.lists(table),
+                self.keys.sizes(table),
+                three_bytes(lists).tobytes(),
+                bodies.tobytes(),
+            )
         for name, row in picture.rows.items():
             arguments += self.keys.rows(name), row.tobytes()
         return arguments
@@ -173,6 +178,6 @@ def _pairs(flat: list[bytes]) -> dict[str, str]:
     return {name.decode(): value.decode() for name, value in zip(flat[::2], flat[1::2], strict=True)}
 
 
-def _packed(lists: Ints) -> bytes:
-    """Lists' numbers in 3 big-endian bytes each."""
-    return lists.astype(">u4").view(np.uint8).reshape(-1, 4)[:, 1:].tobytes()
+def three_bytes(numbers: Ints) -> Bytes:
+    """(n, 3) big-endian, as lists and slots are numbered."""
+    return numbers.astype(">u4").view(np.uint8).reshape(-1, 4)[:, 1:]

@@ -12,7 +12,7 @@ from resight.contract.files import VIDEO_SUFFIXES
 from resight.contract.status import Limits, Status
 
 # Bytes an image, on the safe side.
-INDEX_BYTES = 20_000
+INDEX_BYTES = 11_000
 DESCRIPTOR_BYTES = 230_000  # With the thumbnail, the record and their folders.
 PREVIEW_BYTES = 200_000
 HIGH_DETAIL_FACTOR = 8

@@ -3,24 +3,24 @@
 import numpy as np
 
 from resight.ranking.interface import Gallery, Query, Ranked, Ranking
-from resight.ranking.match.shortlist import NO_DETAIL, Effort, matches_of, reader
+from resight.ranking.match.shortlist import NO_DETAIL, Effort, matches_of, reader, strongest
 from resight.vision.arrays import Floats, Ints
-from resight.vision.index.cross_index import entries_of
+from resight.vision.index.lists import Probes
 from resight.vision.index.vocabulary import root_sift, shipped
-from resight.vision.sift import Features
+from resight.vision.verify.subject import Subject
 
 # A plain count has no weights to quieten distant codes, so it wants a low threshold.
-PLAIN_COUNT = Effort(features=1200, probes=3, rounds=2, threshold=0.094)
+PLAIN_COUNT = Effort(features=1200, probes=3, rounds=2, threshold=0.094, budget=250_000)
 
 
 def cross_index(query: Query, gallery: Gallery) -> Ranking:
     """Liu et al.'s number of matches, as a share of the query's features."""
-    features = Features(query.descriptors["keypoints"], query.descriptors["sift"])
-    if len(features.frames) == 0:
+    view = Subject(query.descriptors).view
+    if not (count := len(view.features.frames)):
         return Ranking([], NO_DETAIL)
-    matches = matches_of([features], gallery, PLAIN_COUNT)
+    matches = matches_of([strongest(view, PLAIN_COUNT)], gallery, PLAIN_COUNT)
     slots, counts = np.unique(matches.slots, return_counts=True)
-    return _ranking(slots, (counts / len(features.frames)).astype(np.float32), gallery)
+    return _ranking(slots, (counts / count).astype(np.float32), gallery)
 
 
 def bag_of_words(query: Query, gallery: Gallery) -> Ranking:
@@ -32,10 +32,10 @@ def bag_of_words(query: Query, gallery: Gallery) -> Ranking:
         return Ranking([], NO_DETAIL)
     words, counts = np.unique(shipped().words(root_sift(query.descriptors["sift"]), 1), return_counts=True)
     rarities = np.log1p(gallery.images / np.maximum(gallery.list_sizes("visual", words), 1))
-    spans, entry_slots, _ = reader(gallery).spans("visual", np.arange(len(words)), words)
-    queries, entries = entries_of(spans)
-    slots, slot_of = np.unique(entry_slots[entries], return_inverse=True)
-    products = np.bincount(slot_of, (counts * rarities**2)[queries])
+    no_codes = np.empty((1, len(words), 0), np.uint8)  # so that every entry matches
+    found = reader(gallery, PLAIN_COUNT).scan("visual", Probes.each(words), no_codes, 0)
+    slots, slot_of = np.unique(found.slots, return_inverse=True)
+    products = np.bincount(slot_of, (counts * rarities**2)[found.features])
     lengths = np.sqrt(_features(slots, gallery) * np.mean(rarities**2)) * np.linalg.norm(counts * rarities)
     return _ranking(slots, (products / lengths).astype(np.float32), gallery)
 

@@ -54,9 +54,9 @@ class Matcher:
     def hits(self, further: bool = True) -> Iterator[Hit]:
         """Copies and views as they are found, for as long as candidates keep matching. Then variants."""
         own = [self._ours.view]
-        voted = by_visual_words(own[0].features, self._gallery, THOROUGH)
+        voted = by_visual_words(own[0], self._gallery, THOROUGH)
         first = alongside(lambda: list(islice(voted, 1)))  # while the code words' candidates are verified
-        yield from self.verify(by_code_words(own[0].features, self._gallery), own)
+        yield from self.verify(by_code_words(own[0], self._gallery), own)
         yield from self.verify(chain(first.result(), voted), own)
         yield from self.verify(self._look_alikes(), own)
         for views_of in FURTHER_VIEWS if further else ():
@@ -102,7 +102,7 @@ class Matcher:
         near = [slot for slot, pair in self.others.items() if pair.verdict.odds >= NEAR_ODDS]
         near.sort(key=lambda slot: -self.others[slot].verdict.odds)
         yield from self.verify((Candidate(slot, np.inf) for slot in near[:NEAR_MISSES]), views, again=True)
-        proposed = (by_visual_words(view.features, self._gallery, QUICK) for view in views)
+        proposed = (by_visual_words(view, self._gallery, QUICK) for view in views)
         yield from self.verify(merge(*proposed, key=lambda candidate: -candidate.support), views, again=True)
 
     def _expansion(self) -> Iterator[Hit]:
@@ -111,7 +111,7 @@ class Matcher:
             return
         slot, pair = max(self.same.items(), key=lambda hit: hit[1].verdict.score)
         if (stored := self._gallery.stored([slot])[0]) and pair.alignment:
-            proposed = by_code_words(Subject(stored).view.features, self._gallery)
+            proposed = by_code_words(Subject(stored).view, self._gallery)
             yield from self.verify(proposed, [pair.alignment.view or self._ours.view])
 
     def _variants(self) -> list[Hit]:

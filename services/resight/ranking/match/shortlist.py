@@ -1,19 +1,21 @@
 """Candidates from the inverted index alone, before any stored image is fetched."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from resight.ranking.interface import Gallery, Query
+from resight.ranking.interface import Gallery
 from resight.ranking.order import best
-from resight.vision.arrays import Floats, Ints
-from resight.vision.index.cross_index import ListReader, Matches, code_word_matches, look_up
-from resight.vision.index.labels import labelled
-from resight.vision.index.postings import KEYPOINT_BYTES, binary_codes, unpack_keypoints
+from resight.vision.arrays import Bytes, Ints
+from resight.vision.index.cross_index import code_word_matches, look_up
+from resight.vision.index.lists import ListReader, Matches
+from resight.vision.index.postings import binary_codes, code_bytes, code_words, unpack_keypoints
 from resight.vision.index.vocabulary import root_sift, shipped
-from resight.vision.sift import Features, mirrored
-from resight.vision.verify.ransac import discount_bursts, ransac
+from resight.vision.index.votes import Votes, count_votes, grouped
+from resight.vision.sift import Features
+from resight.vision.verify.ransac import ransac
+from resight.vision.verify.subject import View
 
 
 class Effort(NamedTuple):
@@ -22,16 +24,17 @@ class Effort(NamedTuple):
     features: int  # of the query, strongest first
     probes: int  # visual words a feature
     rounds: int  # of following code words
-    threshold: float  # the Hamming distance of a match, as a share of the code's length
+    threshold: float  # the Hamming distance of a match, as a share of the bits that are compared
+    budget: int  # entries that are read at most, which bounds the time in a large collection
+    batch: int = 100  # candidates, by votes, that are aligned and ordered at once
 
 
-THOROUGH = Effort(features=1200, probes=4, rounds=0, threshold=0.27)
-QUICK = Effort(features=4000, probes=2, rounds=0, threshold=0.25)  # for each of a query's further views
-CODE_WORD_FEATURES = 200  # the strongest, as only a stored picture's strongest are in the code table
+GLANCE = Effort(features=128, probes=2, rounds=1, threshold=0.25, budget=100_000, batch=10)
+THOROUGH = Effort(features=1200, probes=8, rounds=0, threshold=0.27, budget=1_000_000)
+# For each of a query's further views.
+QUICK = Effort(features=4000, probes=2, rounds=0, threshold=0.25, budget=150_000)
 LEAST_CODE_WORDS = 2  # that a picture must share: one is chance in a large collection
-ENTRY_BUDGET = 250_000  # read for one query, which bounds its time in a large collection
-KERNEL_WIDTH = 0.7  # of the threshold: a match this far away has a weight of 1 / e
-BATCH = 100  # candidates, by votes, that are aligned and ordered at once
+KERNEL_WIDTH = 0.75  # of the threshold: a match this far away has a weight of 1 / e
 CROWDED = 1.5  # the median support of a batch that makes the next one worth aligning
 HYPOTHESES = 8  # matches of a candidate that RANSAC starts from
 
@@ -43,77 +46,79 @@ class Candidate(NamedTuple):
     support: float  # the weight of the matches that agree on one map
 
 
-def reader(gallery: Gallery) -> ListReader:
-    return ListReader(gallery.list_sizes, gallery.read, ENTRY_BUDGET)
+def reader(gallery: Gallery, effort: Effort) -> ListReader:
+    return ListReader(gallery.list_sizes, gallery.read, gallery.allowed, effort.budget)
 
 
-def matches_of(sides: list[Features], gallery: Gallery, effort: Effort) -> Matches:
-    """The postings that match a query's features, and its mirror image's if given."""
-    roots = [root_sift(side.descriptors[: effort.features]) for side in sides]
-    codes = np.stack([binary_codes(side, gallery.settings) for side in roots])
-    words = shipped().words(roots[0], effort.probes)
-    threshold = round(effort.threshold * gallery.settings.code_bits)
-    return look_up(codes, words, reader(gallery), threshold, effort.rounds)
+def matches_of(sides: Sequence[View], gallery: Gallery, effort: Effort) -> Matches:
+    """The postings that match a view's features, and its mirror image's if given."""
+    codes, words = (
+        _codes(sides, gallery),
+        shipped().words(root_sift(sides[0].features.descriptors), effort.probes),
+    )
+    return look_up(codes, words, reader(gallery, effort), round(_threshold(gallery, effort)), effort.rounds)
 
 
-def by_code_words(features: Features, gallery: Gallery) -> Iterator[Candidate]:
-    """Images that share several code words with the features, or with their mirror images. Most first.
+def strongest(view: View, effort: Effort) -> View:
+    """The view itself if it has no more features, so that verification shares their whitening."""
+    frames, descriptors = view.features
+    if len(frames) <= effort.features:
+        return view
+    return View(Features(frames[: effort.features], descriptors[: effort.features]))
+
+
+def by_code_words(view: View, gallery: Gallery) -> Iterator[Candidate]:
+    """Images that share several code words with the view, or with its mirror image. Most first.
 
     A code word is 32 bits that must be equal, so its list is short in any collection, and only a close
     copy shares many. The budget of `by_visual_words` cannot hide such a copy.
     """
-    strongest = Features(features.frames[:CODE_WORD_FEATURES], features.descriptors[:CODE_WORD_FEATURES])
-    roots = root_sift(np.concatenate([strongest.descriptors, mirrored(strongest, 1).descriptors]))
-    _, slots, _ = code_word_matches(binary_codes(roots, gallery.settings), reader(gallery))
-    slots, counts = np.unique(slots, return_counts=True)
+    view = strongest(view, GLANCE)
+    shared = code_word_matches(code_words(_codes([view, view.mirror], gallery)), reader(gallery, GLANCE))
+    slots, counts = np.unique(shared.slots, return_counts=True)
     for n in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= LEAST_CODE_WORDS)].tolist():
         yield Candidate(int(slots[n]), float(counts[n]))
 
 
-def by_visual_words(upright: Features, gallery: Gallery, effort: Effort) -> Iterator[Candidate]:
+def by_visual_words(view: View, gallery: Gallery, effort: Effort) -> Iterator[Candidate]:
     """Images with many weighted votes, those whose votes agree geometrically first."""
-    sides = [upright, mirrored(upright, 1)]
-    matches = matches_of(sides, gallery, effort)
-    pairs, pair_of = labelled(matches.slots.astype(np.int64) * 2 + matches.mirrored)
-    weights, votes = _weights(matches, pair_of, effort.threshold * gallery.settings.code_bits)
-    ours = np.stack([side.frames for side in sides])
-    totals, waiting = np.bincount(pair_of, votes).astype(np.float32), np.ones(len(pairs), np.bool_)
-
-    while len(batch := best(totals, waiting, BATCH)):
+    view = strongest(view, effort)
+    matches, votes = _vote([view, view.mirror], gallery, effort)
+    ours = np.stack([view.features.frames, view.mirror.features.frames])
+    waiting = np.ones(len(votes.slots), np.bool_)
+    while len(batch := best(votes.totals, waiting, effort.batch)):
         waiting[batch] = False
-        kept = np.flatnonzero(np.isin(pair_of, batch, kind="table"))
-        kept = kept[np.lexsort((-weights[kept], pair_of[kept]))]
-        groups = np.stack([np.searchsorted(pair_of[kept], batch, side) for side in ("left", "right")], axis=1)
-        theirs = unpack_keypoints(matches.bodies[kept, -KEYPOINT_BYTES:])
-        supports, _, inliers = ransac(
-            ours[matches.mirrored[kept], matches.features[kept]], theirs, weights[kept], groups, HYPOTHESES
+        kept, groups = grouped(votes, batch)
+        here, there = (
+            ours[matches.mirrored[kept], matches.features[kept]],
+            unpack_keypoints(matches.tails[kept]),
         )
-        agreeing = np.bincount(pair_of[kept], votes[kept] * inliers, len(pairs))[batch]
-        for n in np.argsort(-agreeing, kind="stable").tolist():
-            yield Candidate(int(pairs[batch[n]]) // 2, float(supports[n]))
+        supports, _, inliers = ransac(here, there, votes.weights[kept], groups, HYPOTHESES)
+        order = np.argsort(-np.add.reduceat(votes.votes[kept] * inliers, groups[:, 0]), kind="stable")
+        yield from map(Candidate, votes.slots[batch[order]].tolist(), supports[order].tolist())
         if np.median(supports) < CROWDED:
             return
 
 
-def word_shortlist(query: Query, gallery: Gallery, count: int) -> Ints:
-    """Slots of up to `count` images that share local features with the query, most votes first."""
-    upright = Features(query.descriptors["keypoints"], query.descriptors["sift"])
-    matches = matches_of([upright], gallery, THOROUGH)
-    slots, slot_of = labelled(matches.slots.astype(np.int64))
-    _, votes = _weights(matches, slot_of, THOROUGH.threshold * gallery.settings.code_bits)
-    return slots[np.argsort(-np.bincount(slot_of, votes), kind="stable")[:count]]
+def word_shortlist(view: View, gallery: Gallery, count: int) -> Ints:
+    """Slots of up to `count` images that share local features with the view, most votes first."""
+    _, votes = _vote([strongest(view, THOROUGH)], gallery, THOROUGH)
+    return votes.slots[np.argsort(-votes.totals, kind="stable")[:count]]
 
 
-def _weights(matches: Matches, images: Ints, threshold: float) -> tuple[Floats, Floats]:
-    """Each match's weight and vote. Both fall with distance and with repeats in the one image.
+def _vote(sides: Sequence[View], gallery: Gallery, effort: Effort) -> tuple[Matches, Votes]:
+    matches = matches_of(sides, gallery, effort)
+    return matches, count_votes(matches, KERNEL_WIDTH * _threshold(gallery, effort))
 
-    A vote also falls if the feature matches many images, as a watermark's do.
-    """
-    closeness = np.exp(-np.square(matches.distances / (KERNEL_WIDTH * threshold)), dtype=np.float32)
-    places = np.ascontiguousarray(matches.bodies[:, -KEYPOINT_BYTES:]).view(np.uint32).ravel()
-    _, ours = labelled(images << 32 | matches.features)
-    _, theirs = labelled(images << 32 | places)
-    weights = discount_bursts(closeness, ours, theirs)
-    return weights, (weights / np.sqrt(1 + np.bincount(matches.features, weights)[matches.features])).astype(
-        np.float32
+
+def _threshold(gallery: Gallery, effort: Effort) -> float:
+    return effort.threshold * 8 * code_bytes(gallery.settings)
+
+
+def _codes(sides: Sequence[View], gallery: Gallery) -> Bytes:
+    """(sides, n, bytes)"""
+    settings = gallery.settings
+    vectors = (
+        side.whitened.vectors if settings.whiten else root_sift(side.features.descriptors) for side in sides
     )
+    return np.stack([binary_codes(side, settings) for side in vectors])

@@ -35,7 +35,7 @@ def same_things(descriptors: Descriptors, gallery: Gallery) -> list[Ranked]:
     """
     ours = Subject(descriptors)
     matcher = Matcher(ours, gallery, shipped_verdict())
-    proposed = islice(by_visual_words(ours.view.features, gallery, THOROUGH), GRADED)
+    proposed = islice(by_visual_words(ours.view, gallery, THOROUGH), GRADED)
     same = dict(matcher.verify((found for found in proposed if found.support >= OUTSTANDING), [ours.view]))
     graded = [Ranked(slot, pair.verdict.score) for slot, pair in same.items()]
     graded += [Ranked(slot, score_of(pair.verdict.odds)) for slot, pair in matcher.others.items()]

@@ -63,7 +63,7 @@ def by_topology(query: Query, gallery: Gallery) -> Ranking:
     ours = _corners(query.descriptors)
     if not len(ours.points):
         return Ranking([], "The picture has no corners to compare. Send one with more detail.")
-    slots = word_shortlist(query, gallery, SHORTLIST).tolist()
+    slots = word_shortlist(Subject(query.descriptors).view, gallery, SHORTLIST).tolist()
     scores = np.zeros(len(gallery.allowed), np.float32)
     for place, (slot, stored) in enumerate(zip(slots, gallery.stored(slots), strict=True)):
         if stored is not None:

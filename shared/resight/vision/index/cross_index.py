@@ -4,51 +4,16 @@ A query feature is looked up under its visual words and its code word, and keeps
 within a Hamming threshold of its own. Those matches' code words lead to visual words not read yet, and so on.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
-
 import numpy as np
 
 from resight.vision.arrays import Bytes, Ints
-from resight.vision.index.hamming import as_words, close_pairs
-from resight.vision.index.postings import KEYPOINT_BYTES, WORD_BITS, code_keys, unpack_links
-from resight.vision.index.tables import Table
+from resight.vision.index.lists import ListReader, Matches, Probes
+from resight.vision.index.postings import CHECK_MASK, WORD_BITS, code_keys, code_words, pack_links
 
-
-class Matches(NamedTuple):
-    """Pairs of a query feature and a posting."""
-
-    features: Ints
-    mirrored: Ints  # 1 where it is the feature's mirror image that matches
-    distances: Ints
-    slots: Ints
-    bodies: Bytes
-
-
-@dataclass
-class ListReader:
-    """Reads lists, shortest first, until a budget of entries is spent. Long lists say the least."""
-
-    sizes: Callable[[Table, Ints], Ints]
-    read: Callable[[Table, Ints], tuple[Ints, Ints, Bytes]]  # starts, slots and bodies
-    budget: int
-
-    def spans(self, table: Table, queries: Ints, lists: Ints) -> tuple[Ints, Ints, Bytes]:
-        """(k, 3) query, start and end of each list that was read, and the entries' slots and bodies."""
-        distinct, probed = np.unique(lists, return_inverse=True)
-        sizes = self.sizes(table, distinct)
-        order = np.argsort(sizes, kind="stable") if sizes.sum() > self.budget else np.arange(len(sizes))
-        chosen = order[(sizes[order] > 0) & (np.cumsum(sizes[order]) <= self.budget)]
-        if len(chosen) == 0:
-            return np.empty((0, 3), np.int64), np.empty(0, np.int64), np.empty((0, 0), np.uint8)
-        self.budget -= int(sizes[chosen].sum())
-        starts, slots, bodies = self.read(table, distinct[chosen])
-        places = np.full(len(distinct), -1)
-        places[chosen] = np.arange(len(chosen))
-        places = places[probed]
-        queries, places = queries[places >= 0], places[places >= 0]
-        return np.stack([queries, starts[places], starts[places + 1]], axis=1, dtype=np.int64), slots, bodies
+# The chance that a probe finds its feature again falls with the feature's rank and with the word's, about so.
+FEATURE_RANK_OFFSET, FEATURE_RANK_POWER = 30, -0.7
+WORD_RANK_POWER = -1.4
+LINKED_CHANCE = 0.3  # for a word that a shared code word has led to, on the same scale
 
 
 def look_up(codes: Bytes, words: Ints, reader: ListReader, threshold: int, rounds: int) -> Matches:
@@ -57,47 +22,39 @@ def look_up(codes: Bytes, words: Ints, reader: ListReader, threshold: int, round
     With no `rounds` only visual words are used. The first round adds the features' own code words, and each
     further one follows those of the last round's matches.
     """
-    sides, count, width = codes.shape
-    codes = codes.reshape(-1, width)
-    probes = (np.arange(count)[:, None] << WORD_BITS | words).ravel()  # a feature and a visual word
+    count, each = words.shape
+    chances = np.outer(
+        (np.arange(count) + FEATURE_RANK_OFFSET) ** FEATURE_RANK_POWER,
+        np.arange(1, each + 1) ** WORD_RANK_POWER,
+    )
+    probes = Probes(np.arange(count).repeat(each), words.ravel(), chances.ravel())
     if rounds:
-        probes = np.union1d(probes, _linked(np.tile(np.arange(count), sides), codes, reader))
-    probed, found = probes, [_match(probes, codes, sides, reader, threshold)]
+        shared = code_word_matches(code_words(codes), reader)
+        probes = _joined(_linked(shared.features, shared.heads), probes)
+    probed, found = probes, [reader.scan("visual", probes, codes, threshold)]
     for _ in range(rounds - 1):
-        probes = np.setdiff1d(_linked(found[-1].features, found[-1].bodies, reader), probed)
-        probed = np.concatenate([probed, probes])
-        found.append(_match(probes, codes, sides, reader, threshold))
-    return Matches(*map(np.concatenate, zip(*found, strict=True)))
+        shared = code_word_matches(found[-1].heads[None], reader)
+        known = len(probed.lists)
+        probed = _joined(probed, _linked(found[-1].features[shared.features], shared.heads))
+        found.append(reader.scan("visual", probed.at(slice(known, None)), codes, threshold))
+    return Matches(*map(np.concatenate, zip(*found, strict=True))) if rounds > 1 else found[0]
 
 
-def code_word_matches(codes: Bytes, reader: ListReader) -> tuple[Ints, Ints, Ints]:
-    """For each posting that shares a code word with one of the codes: that code, its slot and its word."""
-    lists, checks = code_keys(codes)
-    spans, slots, bodies = reader.spans("code", np.arange(len(lists)), lists)
-    queries, entries = entries_of(spans)
-    their_checks, words = unpack_links(bodies[entries].reshape(-1, 4))
-    same = their_checks == checks[queries]
-    return queries[same], slots[entries[same]], words[same]
+def code_word_matches(words: Ints, reader: ListReader) -> Matches:
+    """The postings that share one of (sides, n) code words. Their `heads` are links to their visual words."""
+    lists, checks = code_keys(words.ravel())
+    probes, links = Probes.each(lists), pack_links(checks, np.zeros_like(checks))
+    found = reader.scan("code", probes, links[None], 0, CHECK_MASK)
+    mirrored, features = np.divmod(found.features, max(words.shape[1], 1))
+    return found._replace(features=features, mirrored=mirrored)
 
 
-def _linked(features: Ints, codes: Bytes, reader: ListReader) -> Ints:
-    """Each feature, paired with the visual words of the postings that share its code's code word."""
-    queries, _, words = code_word_matches(codes, reader)
-    return np.asarray(features[queries].astype(np.int64) << WORD_BITS | words, np.int64)
+def _linked(features: Ints, links: Ints) -> Probes:
+    words = (links % (1 << WORD_BITS)).astype(np.int32)
+    return Probes(features.astype(np.int64), words, np.full(len(words), LINKED_CHANCE))
 
 
-def entries_of(spans: Ints) -> tuple[Ints, Ints]:
-    """The query and the index of every entry in (k, 3) spans."""
-    lengths = spans[:, 2] - spans[:, 1]
-    entries = np.arange(lengths.sum()) + np.repeat(spans[:, 2] - np.cumsum(lengths), lengths)
-    return np.repeat(spans[:, 0], lengths), entries
-
-
-def _match(probes: Ints, codes: Bytes, sides: int, reader: ListReader, threshold: int) -> Matches:
-    count, width = len(codes) // sides, codes.shape[1]
-    spans, slots, bodies = reader.spans("visual", probes >> WORD_BITS, probes % (1 << WORD_BITS))
-    bodies = bodies.reshape(-1, width + KEYPOINT_BYTES)
-    spans = np.concatenate([spans + np.array([side * count, 0, 0]) for side in range(sides)])
-    pairs = close_pairs(as_words(codes), as_words(bodies[:, :width]), spans, threshold, len(bodies))
-    mirrored, features = np.divmod(pairs[:, 0], max(count, 1))
-    return Matches(features, mirrored, pairs[:, 2], slots[pairs[:, 1]], bodies[pairs[:, 1]])
+def _joined(first: Probes, second: Probes) -> Probes:
+    """In order, without repeats."""
+    both = Probes._make(map(np.concatenate, zip(first, second, strict=True)))
+    return both.at(np.sort(np.unique(both.features << WORD_BITS | both.lists, return_index=True)[1]))

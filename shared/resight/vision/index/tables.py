@@ -3,3 +3,5 @@
 from typing import Literal
 
 Table = Literal["visual", "code"]
+
+SLOT_BYTES = 3  # at the start of each entry
