@@ -37,7 +37,8 @@ def outside_environment():
 class Instance:
     """`options` go to `resight up`; `settings` become `RESIGHT_*` variables, as in `max_id_bytes=10`."""
 
-    def __init__(self, home, *options, **settings):
+    def __init__(self, home, *options, command=RESIGHT, **settings):
+        self.command = command
         self.home = Home(Path(home))
         self.options = options
         defaults = {"port": free_port(), "quick_sketches": True}  # so that no sketch starts a large download
@@ -50,7 +51,7 @@ class Instance:
         output = self.home.folder("logs") / "up.log"
         with output.open("w") as file:
             self.process = subprocess.Popen(
-                [*RESIGHT, "up", "--home", self.home.path, *self.options],
+                [*self.command, "up", "--home", self.home.path, *self.options],
                 env=outside_environment() | self.settings,
                 stdout=file,
                 stderr=file,
@@ -125,4 +126,4 @@ class Instance:
     def run(self, *arguments, **options):
         """Runs the `resight` command against this instance."""
         options = {"env": self.user_environment(), "stdin": subprocess.DEVNULL, "timeout": 300} | options
-        return subprocess.run([*RESIGHT, *arguments], capture_output=True, text=True, **options)
+        return subprocess.run([*self.command, *arguments], capture_output=True, text=True, **options)
