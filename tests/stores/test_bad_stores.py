@@ -5,7 +5,6 @@ import json
 import os
 import subprocess
 from contextlib import suppress
-from urllib.parse import unquote
 
 import pytest
 from minio.credentials import AssumeRoleProvider
@@ -127,9 +126,13 @@ def test_a_store_that_can_read_nothing_is_not_blamed_on_the_object(proxy):
 
 
 def test_the_url_names_the_region(minio):
-    s3 = S3(minio.model_copy(update={"s3_url": "https://s3.eu-west-2.amazonaws.com"}))
-    signed = unquote(s3._sdk.get_presigned_url("GET", "bucket", "key"))  # signing sends nothing
-    assert "/eu-west-2/s3/" in signed
+    s3 = S3(
+        minio.model_copy(
+            update={"s3_url": "https://s3.eu-west-2.amazonaws.com", "s3_bucket": "resight-photos"}
+        )
+    )
+    host = "resight-photos.s3.eu-west-2.amazonaws.com"
+    assert s3.endpoint == (f"https://{host}", host, "/", "eu-west-2")  # finding it sends nothing
 
 
 @pytest.fixture

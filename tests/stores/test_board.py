@@ -135,10 +135,8 @@ def test_a_step_that_hangs_ends_its_process_and_is_taken_again():
     assert service.returncode == 0
 
 
-def test_the_broker_checks_certificates(configure, tmp_path):
-    port, certificate, key = free_port(), tmp_path / "certificate.pem", tmp_path / "key.pem"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*request.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
+def test_the_broker_checks_certificates(configure, self_signed, tmp_path):
+    port, (certificate, key) = free_port(), self_signed
     options = f"--bind 127.0.0.1 --port 0 --tls-port {port} --tls-auth-clients no".split()
     files = ["--tls-cert-file", certificate, "--tls-key-file", key]
 

@@ -85,8 +85,11 @@ class LocalStores:
             "MINIO_BROWSER": "off",
             "MINIO_CALLHOME_ENABLE": "off",
             "MINIO_API_CORS_ALLOW_ORIGIN": "https://none.invalid",  # By default any web page may call it.
+            # Go's idle threads spin, on cores that the workers need.
+            "GOMAXPROCS": str(max(1, (os.cpu_count() or 1) // 2)),
         }
-        options = ["--quiet", "--address", f"{LOOPBACK}:{self.s3_port}"]
+        # `--no-compat` makes ETags random. As MD5s they are a third of a large put, and nothing checks them.
+        options = ["--quiet", "--no-compat", "--address", f"{LOOPBACK}:{self.s3_port}"]
         command: list[str | Path] = [self.programs / "minio", "server", *options, self.home.folder("minio")]
         return Child(self.home, "minio", command, environment)
 

@@ -13,13 +13,13 @@ from typing import IO, Any, BinaryIO, NamedTuple, cast
 from minio.deleteobjects import DeleteObject
 from minio.error import S3Error
 from minio.helpers import MAX_MULTIPART_COUNT
-from urllib3 import BaseHTTPResponse
 
 from resight.config import Settings
 from resight.contract.errors import ResightError
 from resight.store import keys
+from resight.store.connections import Reply
 from resight.store.ranged import RangedFile
-from resight.store.s3 import CHUNK_BYTES, S3, StoreError
+from resight.store.s3 import S3, StoreError
 
 # An object up to this size is put, or opened, with one request. Larger ones go in parts.
 PART_BYTES = 16 << 20
@@ -105,16 +105,17 @@ class Bucket:
     def swap(self, key: str, data: bytes, etag: str | None) -> str | None:
         """Put, only if the object still has `etag` (None: is still absent). The new etag, or None if not."""
         style = self._etag_style or self.prove()
-        reply = self._put(key, data, {"If-Match": style.format(etag)} if etag else {"If-None-Match": "*"})
+        condition, tries = {"If-Match": style.format(etag)} if etag else {"If-None-Match": "*"}, list[int]()
+        reply = self._put(key, data, condition, tries)
         if reply.status == 200:
             if etag:
                 self._drop_old_versions(key)
             return _etag(reply)
-        if tries := reply.retries and reply.retries.history:
+        if tries:
             # The object in the way may be our own, from a try whose answer was lost.
             if (found := self.get(key)) and found.data == data:
                 return found.etag
-            if any(earlier.status not in (429, 503) for earlier in tries):
+            if any(status not in (429, 503) for status in tries):
                 raise StoreError("did not say whether it took a write")
         return None
 
@@ -128,12 +129,12 @@ class Bucket:
         if reply is None:
             return None
         head = b"" if reply.status == 416 else reply.data  # an empty object has no range
-        size = int(reply.headers["Content-Range"].rpartition("/")[2]) if reply.status == 206 else len(head)
+        size = int(reply.headers["content-range"].rpartition("/")[2]) if reply.status == 206 else len(head)
         return io.BytesIO(head) if size == len(head) else RangedFile(partial(self._range, key), size, head)
 
     def download(self, key: str) -> Streamed | None:
         reply = self._get(key, stream=True)
-        return Streamed(reply.stream(CHUNK_BYTES), int(reply.headers["Content-Length"])) if reply else None
+        return Streamed(reply.chunks(), int(reply.headers["content-length"])) if reply else None
 
     def walk(self, prefix: str, after: str | None = None) -> Iterator[Listed]:
         """Every object under a prefix, in order of key."""
@@ -154,13 +155,16 @@ class Bucket:
         else:
             self._remove([DeleteObject(key) for key in keys])
 
-    def _put(self, key: str, data: bytes, condition: dict[str, str] | None = None) -> BaseHTTPResponse:
-        reply = self._s3.request("PUT", key, data, condition, tolerate=(404, 409) if condition else ())
+    def _put(
+        self, key: str, data: bytes, condition: dict[str, str] | None = None, tries: list[int] | None = None
+    ) -> Reply:
+        refusals = (404, 409, 412) if condition else ()
+        reply = self._s3.request("PUT", key, data, condition, tolerate=refusals, tries=tries)
         if reply.headers.get("x-amz-version-id", "null") != "null":
             self._versioned = True
         return reply
 
-    def _get(self, key: str, **options: Any) -> BaseHTTPResponse | None:
+    def _get(self, key: str, **options: Any) -> Reply | None:
         request = partial(self._s3.request, "GET", key, tolerate=(404, 416), **options)
         try:
             reply = request()
@@ -215,5 +219,5 @@ class Bucket:
                 raise StoreError(f"refused a delete ({error.code})")
 
 
-def _etag(reply: BaseHTTPResponse) -> str:
-    return reply.headers["ETag"].strip('"')
+def _etag(reply: Reply) -> str:
+    return reply.headers["etag"].strip('"')

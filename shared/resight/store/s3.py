@@ -1,9 +1,13 @@
 """Signed requests to one bucket, with the retries that S3 asks for and every failure as a `ResightError`."""
 
+import random
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import timedelta
-from urllib.parse import urlsplit
+from functools import cached_property
+from http.client import responses
+from typing import NamedTuple
+from urllib.parse import parse_qs, quote, urlsplit
 from xml.etree import ElementTree
 
 import urllib3
@@ -13,20 +17,25 @@ from minio.error import MinioException, S3Error
 
 from resight.config import Settings
 from resight.contract.errors import ResightError
+from resight.store.connections import CONNECT_SECONDS, READ_SECONDS, Connections, Reply
+from resight.store.signing import signed_headers
 
-CHUNK_BYTES = 1 << 20
-TIMEOUT = urllib3.Timeout(connect=2, read=30)
-# S3 asks clients to repeat a request that it answers with 5xx. These give up after 1.5 s of pauses.
+TIMEOUT = urllib3.Timeout(connect=CONNECT_SECONDS, read=READ_SECONDS)
+# S3 asks clients to repeat a request that it answers with 5xx. We give up after 1.5 s of pauses.
+PASSING = (429, 500, 502, 503, 504)
+MAX_RETRIES = 5
+BACKOFF_SECONDS = 0.05
+UNANSWERED = 0  # the status of a try that got no answer
 RETRIES = urllib3.Retry(
-    total=5,
+    total=MAX_RETRIES,
     connect=1,
     read=1,
     other=0,
     redirect=False,
     allowed_methods=None,
-    status_forcelist=(429, 500, 502, 503, 504),
-    backoff_factor=0.05,
-    backoff_jitter=0.05,
+    status_forcelist=PASSING,
+    backoff_factor=BACKOFF_SECONDS,
+    backoff_jitter=BACKOFF_SECONDS,
     raise_on_status=False,
     respect_retry_after_header=False,
 )
@@ -42,17 +51,26 @@ class StoreError(ResightError):
         self.maybe_corrupt = maybe_corrupt
 
 
+class Endpoint(NamedTuple):
+    origin: str
+    host: str
+    prefix: str  # of every object's path
+    region: str
+
+
 class S3:
+    """The SDK lists, deletes and sends large files. `request` is for the calls that every image makes."""
+
     def __init__(self, settings: Settings) -> None:
         url = urlsplit(settings.s3_url)
         self.bucket = settings.s3_bucket
-        self._http = urllib3.PoolManager(maxsize=32, timeout=TIMEOUT, retries=RETRIES, blocksize=CHUNK_BYTES)
+        self._credentials = _credentials(settings)
         self._sdk = Minio(
             url.netloc,
-            credentials=_credentials(settings),
+            credentials=self._credentials,
             secure=url.scheme == "https",
             region=settings.s3_region,  # if None, the URL names it or the store is asked
-            http_client=self._http,
+            http_client=urllib3.PoolManager(maxsize=32, timeout=TIMEOUT, retries=RETRIES),
         )
         self._exists = False
 
@@ -65,7 +83,7 @@ class S3:
             yield self._sdk
         except S3Error as error:
             raise self._refusal(error.code or "", error.message or "") from None
-        except (urllib3.exceptions.HTTPError, MinioException) as error:
+        except (urllib3.exceptions.HTTPError, MinioException, OSError) as error:
             cause = type(getattr(error, "reason", None) or error).__name__
             raise StoreError(f"does not answer ({cause})", maybe_corrupt=_is_corrupt(repr(error))) from None
         except ValueError:
@@ -75,29 +93,53 @@ class S3:
         self,
         method: str,
         key: str,
-        body: bytes | None = None,
+        body: bytes = b"",
         headers: dict[str, str] | None = None,
         *,
         tolerate: tuple[int, ...] = (),
         stream: bool = False,
-    ) -> urllib3.BaseHTTPResponse:
-        """The SDK only signs here: its own put takes no conditions, and hashes every body first."""
-        with self.sdk() as sdk:
-            url = sdk.get_presigned_url(method, self.bucket, key, timedelta(hours=1))
-            reply = self._http.urlopen(method, url, body=body, headers=headers, preload_content=False)
-            if reply.status == 412:
-                # MinIO drops the connection after this answer, so it must not go back to the pool open.
-                reply.close()
-                reply.release_conn()
-                return reply
-            if not (stream and reply.status == 200):
-                reply.read(cache_content=True)
-        if reply.status in (200, 206):
+        tries: list[int] | None = None,
+    ) -> Reply:
+        """The statuses of the tries that were repeated are added to `tries`."""
+        tries = [] if tries is None else tries
+        with self.sdk():
+            while True:
+                try:
+                    reply = self._send(method, key, body, headers or {})
+                    if reply.status == 200 and stream:
+                        return reply
+                    status, data = reply.status, reply.data
+                except OSError:
+                    if UNANSWERED in tries or len(tries) == MAX_RETRIES:
+                        raise
+                    status = UNANSWERED
+                if status not in (UNANSWERED, *PASSING) or len(tries) == MAX_RETRIES:
+                    break
+                time.sleep(BACKOFF_SECONDS * (2 ** len(tries) - random.random()))
+                tries.append(status)
+        if 200 <= status < 300:
             return reply
-        code, message = _failure(reply)
-        if reply.status in tolerate and code != "NoSuchBucket":
+        code, message = _failure(status, data)
+        if status in tolerate and code != "NoSuchBucket":
             return reply
         raise self._refusal(code, message)
+
+    @cached_property
+    def endpoint(self) -> Endpoint:
+        """The SDK knows how each provider names a bucket's host and region. A signed URL shows both."""
+        url = urlsplit(self._sdk.get_presigned_url("GET", self.bucket, "key"))
+        region = parse_qs(url.query)["X-Amz-Credential"][0].split("/")[-3]
+        return Endpoint(f"{url.scheme}://{url.netloc}", url.netloc, url.path.removesuffix("key"), region)
+
+    @cached_property
+    def _connections(self) -> Connections:
+        return Connections(self.endpoint.origin)
+
+    def _send(self, method: str, key: str, body: bytes, headers: dict[str, str]) -> Reply:
+        _, host, prefix, region = self.endpoint
+        path = prefix + quote(key)
+        signed = signed_headers(method, host, path, region, self._credentials.retrieve())
+        return self._connections.request(method, path, signed | headers, body)
 
     def _make_bucket(self) -> None:
         try:
@@ -129,8 +171,8 @@ def _is_corrupt(failure: str) -> bool:
     return any(sign in failure for sign in CORRUPTION_SIGNS)
 
 
-def _failure(reply: urllib3.BaseHTTPResponse) -> tuple[str, str]:
+def _failure(status: int, body: bytes) -> tuple[str, str]:
     with suppress(ElementTree.ParseError):
-        error = ElementTree.fromstring(reply.data)
+        error = ElementTree.fromstring(body)
         return error.findtext("Code", ""), error.findtext("Message", "")
-    return str(reply.status), reply.reason or ""
+    return str(status), responses.get(status, "")
