@@ -14,15 +14,15 @@ from resight.vision.duplicates import documents, videos
 from resight.vision.duplicates.cargo import Header, read_header
 from resight.vision.duplicates.coding import Coding, Rendition
 from resight.vision.duplicates.likeness import Better, Likeness, likeness
+from resight.vision.duplicates.pair import Pair
 from resight.vision.duplicates.prediction import rms
-from resight.vision.duplicates.verdict import PairVerdict, Progress, Side
+from resight.vision.duplicates.verdict import PairVerdict, Progress
 from resight.vision.image.colour import displayed
 from resight.vision.image.reader import Reader
 from resight.vision.image.view import TURNS
 
 MAX_COMPARED_PIXELS = 64_000_000  # of the smaller file. Comparing takes about 20 bytes a pixel.
 MAX_ZOOM = 3  # A file over twice this much larger is decoded at a half, a quarter or an eighth.
-HEAVIER = 1.25  # ratio of files' bytes
 OPACITY = 0.005  # by which resampling changes the mean of an alpha channel
 MAJORITY = 4  # to one, of the pages or frames that show a better file
 FROM_CAMERA = {"capture time", "camera data"}
@@ -37,16 +37,16 @@ def compare(
     ours, theirs = _header(one, limits), _header(other, limits)
     if min(math.prod(each.contents.size) for each in (ours, theirs)) > MAX_COMPARED_PIXELS:
         return PairVerdict(differences=[UNCHECKED])
-    heavier = _heavier(ours, theirs)
+    pair = Pair((one, other), (ours, theirs), limits)
     if ours.contents.duration is None and ours.contents.pages is None:
-        mismatch, better = _stills(one, other, ours, theirs, limits, heavier)
+        mismatch, better = _stills(pair)
         if mismatch:
             return PairVerdict(differences=[mismatch.name], region=mismatch.region)
         return _decided(better, ours, theirs)
 
     progress = progress or Progress()
     kind = documents if ours.contents.duration is None else videos
-    found = kind.compare_part((one, other), (ours, theirs), progress.position, limits, heavier)
+    found = kind.compare_part(pair, progress.position)
     if isinstance(found, PairVerdict):
         return found
     votes = Counter(progress.votes) + Counter([found])
@@ -61,14 +61,8 @@ def _header(file: IO[bytes], limits: Limits) -> Header:
     return read_header(file, contents, limits)
 
 
-def _heavier(ours: Header, theirs: Header) -> Side | None:
-    ratio = ours.file_bytes / theirs.file_bytes
-    return "one" if ratio > HEAVIER else "other" if ratio < 1 / HEAVIER else None
-
-
-def _stills(
-    one: IO[bytes], other: IO[bytes], ours: Header, theirs: Header, limits: Limits, heavier: Side | None
-) -> Likeness:
+def _stills(pair: Pair) -> Likeness:
+    (one, other), (ours, theirs), limits = pair
     # They are turned the way that the likely copy is stored, so that its compression can be repeated.
     small = min(ours, theirs, key=lambda header: (max(header.contents.size), header.orientation))
     turn = small.orientation
@@ -93,7 +87,7 @@ def _stills(
         second = _with_lost_profile(second, ours.profile, first)
     elif theirs.profile and not ours.profile:
         first = _with_lost_profile(first, theirs.profile, second)
-    found = likeness(first, second, heavier)
+    found = likeness(first, second, pair.heavier)
     if found.mismatch and turn in TURNS:
         upright = np.asarray(Image.fromarray(found.mismatch.excess).transpose(TURNS[turn]))
         return found._replace(mismatch=found.mismatch._replace(excess=upright))

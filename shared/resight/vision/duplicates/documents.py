@@ -7,11 +7,10 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from resight.contract.files import Contents, Place
-from resight.contract.status import Limits
-from resight.vision.duplicates.cargo import Header
 from resight.vision.duplicates.coding import Rendition
 from resight.vision.duplicates.likeness import Better, likeness
-from resight.vision.duplicates.verdict import PairVerdict, Side
+from resight.vision.duplicates.pair import Pair
+from resight.vision.duplicates.verdict import PairVerdict
 from resight.vision.image.formats.pdf import PDFIUM
 from resight.vision.image.reader import Reader
 from resight.vision.image.refusals import decoding
@@ -24,14 +23,9 @@ def count_parts(contents: Contents) -> int:
     return contents.pages or 1
 
 
-def compare_part(
-    files: tuple[IO[bytes], IO[bytes]],
-    headers: tuple[Header, Header],
-    index: int,
-    limits: Limits,
-    heavier: Side | None,
-) -> PairVerdict | Better:
+def compare_part(pair: Pair, index: int) -> PairVerdict | Better:
     """What differs on one page, or else which file shows it better."""
+    files, headers, limits = pair
     place, is_pdf = Place(page=index + 1), headers[0].contents.facts.format == "pdf"
     renditions = []
     for file, header in zip(files, headers, strict=True):
@@ -39,7 +33,7 @@ def compare_part(
             renditions.append(
                 Rendition(reader.render(PDF_SIDE if is_pdf else TIFF_SIDE, place).pixels, header.coding)
             )
-    mismatch, better = likeness(renditions[0], renditions[1], heavier)
+    mismatch, better = likeness(renditions[0], renditions[1], pair.heavier)
     if mismatch:
         return PairVerdict(differences=["content"], region=mismatch.region, place=place)
     if is_pdf:

@@ -15,8 +15,9 @@ from resight.vision.arrays import Bytes, Floats
 from resight.vision.duplicates.cargo import Header
 from resight.vision.duplicates.coding import UNKNOWN_STEP, Rendition
 from resight.vision.duplicates.likeness import Better, likeness
+from resight.vision.duplicates.pair import Pair
 from resight.vision.duplicates.residual import mismatches
-from resight.vision.duplicates.verdict import PairVerdict, Side
+from resight.vision.duplicates.verdict import PairVerdict
 from resight.vision.image.ffmpeg import open_container
 from resight.vision.image.picture import Picture
 from resight.vision.image.reader import Reader
@@ -38,14 +39,9 @@ def count_parts(contents: Contents) -> int:
     return max(1, math.ceil((contents.duration or 0) / PART_SECONDS))
 
 
-def compare_part(
-    files: tuple[IO[bytes], IO[bytes]],
-    headers: tuple[Header, Header],
-    index: int,
-    limits: Limits,
-    heavier: Side | None,
-) -> PairVerdict | Better:
+def compare_part(pair: Pair, index: int) -> PairVerdict | Better:
     """What differs in one part, or else which file shows it better. Their tracks are noted as cargo."""
+    files, headers, limits = pair
     start, end = index * PART_SECONDS, (index + 1) * PART_SECONDS
     sounds = [_sound(file, header, start, end, limits) for file, header in zip(files, headers, strict=True)]
     if not all(map(_sound_alike, *sounds)):
@@ -60,7 +56,7 @@ def compare_part(
         if not (ours and theirs):
             return PairVerdict(differences=[UNCHECKED]) if ours or theirs else "equal"
         pairs = sorted(
-            {*_paired(ours, theirs, start, end), *(pair[::-1] for pair in _paired(theirs, ours, start, end))}
+            {*_paired(ours, theirs, start, end), *(each[::-1] for each in _paired(theirs, ours, start, end))}
         )
         for our_frame, their_frame in ((ours[mine], theirs[its]) for mine, its in pairs):
             if verdict := _difference(our_frame, their_frame, tolerance):
@@ -70,7 +66,7 @@ def compare_part(
         mine, its = pairs[0]
         first = Rendition(one.render(MAX_ZOOM * smaller, ours[mine].place).pixels)
         second = Rendition(other.render(MAX_ZOOM * smaller, theirs[its].place).pixels)
-    mismatch, better = likeness(first, second, heavier)
+    mismatch, better = likeness(first, second, pair.heavier)
     if mismatch and mismatch.excess.max() > tolerance:
         return PairVerdict(differences=["content"], region=mismatch.region, place=ours[mine].place)
     return better
