@@ -25,8 +25,9 @@ def test_help_loads_nothing_heavy():
 def test_choices_are_the_contracts():
     assert options.Mode == methods.Mode
     for name in ("Model", "Originals", "Detail"):
-        assert get_args(getattr(options, name))[0] == getattr(collections, name) | None
-    assert set(CollectionOptions.__annotations__) == set(collections.CollectionSettings.model_fields)
+        assert get_args(options.SETTINGS[name.lower()])[0] == getattr(collections, name) | None
+    fields = set(collections.CollectionSettings.model_fields)
+    assert set(CollectionOptions.__annotations__) == set(options.SETTINGS) == fields
 
 
 def test_search_and_compare(resight, collection, tmp_path):

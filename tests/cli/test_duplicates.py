@@ -6,7 +6,9 @@ import pytest
 
 from resight.cli.files import move
 from resight.client import Upload
+from tests.footage import Shot, frames_of, video
 from tests.samples import blots, jpeg, photo, write
+from tests.synthetic import scene
 
 
 @pytest.fixture
@@ -132,6 +134,27 @@ def test_a_plan_is_edited_and_applied(resight, collection, files, tmp_path):
     plan.write_text(written.replace("\nkeep", "\n-").replace("\nmove", "\nkeep").replace("\n-", "\nmove"))
     resight("duplicates", "--apply", plan, "--move-to", "aside")
     assert extra.exists() and not keeper.exists() and collection.get(str(keeper)) is None
+
+
+def test_a_plan_parts_a_file_from_its_companion_only_if_it_says_so(resight, collection, photos, tmp_path):
+    film = video(frames_of([Shot(scene(1), 1)]))
+    for folder in "ab":
+        write(photos / f"{folder}/live.jpg", blots(1))
+        write(photos / f"{folder}/live.mp4", film)
+        write(photos / f"{folder}/tagged.jpg", blots(2))
+    write(photos / "b/tagged.xmp", b"notes")
+    resight("add", photos)
+    hashes = {image.id: image.sha256[:12] for image in collection.images()}
+
+    def line(action, name):
+        return f"{action} {hashes[str(photos / name)]} {json.dumps(str(photos / name))}\n"
+
+    # Each move alone leaves a whole Live Photo. Together they would leave a half in each folder.
+    groups = [("a/live.jpg", "b/live.jpg"), ("b/live.mp4", "a/live.mp4"), ("a/tagged.jpg", "b/tagged.jpg")]
+    plan = write(tmp_path / "plan", "\n".join(line("keep", a) + line("move", b) for a, b in groups).encode())
+    ran = resight("duplicates", "--apply", plan, "--move-to", "aside", status=1)
+    assert "live.jpg belongs with it" in ran.err and (photos / "a/live.mp4").exists()
+    assert left_in(photos) == ["a/live.jpg", "a/tagged.jpg"]
 
 
 def test_files_are_compared_here_when_the_service_keeps_only_previews(resight, new_collection, photos):

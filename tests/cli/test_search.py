@@ -33,10 +33,8 @@ def suspects(collection, photos):
 def test_a_report_has_a_row_for_each_hit_miss_and_failure(resight, suspects, photos, tmp_path):
     broken = write(photos / "sub/broken.jpg", b"junk")
     write(photos / "notes.txt", b"words")
-    assert (
-        "2 with hits, 1 with none, 1 failed"
-        in resight("search", photos, "--report", "hits.csv", status=1).err
-    )
+    remarks = resight("search", photos, "--report", "hits.csv", status=1).err
+    assert "2 with hits, 1 with none, 1 failed" in remarks and ": 1 .txt" in remarks
     table = rows(tmp_path / "hits.csv")
     assert [row["query"] for row in table] == list(map(str, [*suspects, broken]))
     assert [(row["id"], row["kind"], row["page"], bool(row["error"])) for row in table] == [
@@ -49,8 +47,19 @@ def test_a_report_has_a_row_for_each_hit_miss_and_failure(resight, suspects, pho
     resight("search", photos, "--report", "hits.html", status=1)
     page = (tmp_path / "hits.html").read_text()
     assert page.count("<img") == 4
-    assert all(words in page for words in ("page 2", "No hits", "Failed"))
+    assert all(words in page for words in ("page 2", "n=0", "No hits", "Failed"))
     assert "page 2" in resight("search", suspects[1]).out
+
+
+def test_a_misspelt_field_is_pointed_out(resight, suspects, photos):
+    for command in (
+        ("search", suspects[0], "--group-by"),
+        ("search", photos, "--filter"),
+        ("list", "--filter"),
+    ):
+        value = "" if "--group-by" in command else " = 0"
+        assert resight(*command, f"N{value}").err.count("Its metadata has n.") == 1
+        assert "Its metadata" not in resight(*command, f"n{value}").err
 
 
 def test_queries_come_from_a_list_or_a_collection(resight, suspects, collection, new_collection, tmp_path):

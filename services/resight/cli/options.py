@@ -1,12 +1,17 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import BadParameter, Option
 
 if TYPE_CHECKING:
-    from resight.client.options import CollectionOptions, Region
+    from resight.client.options import Region
+
+Command = Callable[..., None]
 
 PARTLY, ERROR = 1, 2  # Exit statuses.
 DEFAULT_COLLECTION = "default"
@@ -39,26 +44,42 @@ RegionText = Annotated[
 
 # Spelled again, because importing the contract would slow `--help` down. A test holds the two equal.
 Mode = Literal["match", "similar", "sketch"]
-Model = Annotated[
-    Literal["dinov2-small", "siglip2-base", "none"] | None,
-    Option(help="The embedding. none is quickest, but cannot search by words."),
-]
-Originals = Annotated[
-    Literal["keep", "preview"] | None, Option(help="Keep a copy of each file, or only a reduced picture.")
-]
-Detail = Annotated[Literal["normal", "high"] | None, Option(help="high finds small crops of large scans.")]
-CodeBits = Annotated[int | None, Option(help="Length of a feature's code: 64, 128 or 256.")]
-Alpha = Annotated[float | None, Option(help="Differences up to this size binarize as ties.")]
-Whiten = Annotated[bool | None, Option(help="Whiten descriptors before binarizing them.")]
-Shards = Annotated[int | None, Option(help="Parts of the index.")]
+SETTINGS = {
+    "model": Annotated[
+        Literal["dinov2-small", "siglip2-base", "none"] | None,
+        Option(help="The embedding. none is quickest, but cannot search by words."),
+    ],
+    "originals": Annotated[
+        Literal["keep", "preview"] | None, Option(help="Keep a copy of each file, or only a reduced picture.")
+    ],
+    "detail": Annotated[
+        Literal["normal", "high"] | None, Option(help="high finds small crops of large scans.")
+    ],
+    "code_bits": Annotated[int | None, Option(help="Length of a feature's code: 64, 128 or 256.")],
+    "alpha": Annotated[float | None, Option(help="Differences up to this size binarize as ties.")],
+    "whiten": Annotated[bool | None, Option(help="Whiten descriptors before binarizing them.")],
+    "shards": Annotated[int | None, Option(help="Parts of the index.")],
+}
 
 
-def given_settings(arguments: dict[str, Any]) -> "CollectionOptions":
-    """The collection settings among a command's arguments."""
-    from resight.client.options import CollectionOptions
+def with_settings(*names: str) -> Callable[[Command], Command]:
+    """Adds an option for each of these settings, or for all. Those given reach the command as `settings`."""
+    names = names or tuple(SETTINGS)
+    added = [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=SETTINGS[name]) for name in names
+    ]
 
-    given = {name: arguments.get(name) for name in CollectionOptions.__annotations__}
-    return cast("CollectionOptions", {name: value for name, value in given.items() if value is not None})
+    def decorate(command: Command) -> Command:
+        @wraps(command, assigned=("__name__", "__doc__"))
+        def run(**arguments: Any) -> None:
+            given = {name: value for name in names if (value := arguments.pop(name)) is not None}
+            command(settings=given, **arguments)
+
+        own = [each for each in signature(command).parameters.values() if each.name != "settings"]
+        run.__signature__ = Signature([*own, *added])  # type: ignore[attr-defined]
+        return run
+
+    return decorate
 
 
 def parse_region(text: str | None) -> "Region | None":

@@ -54,7 +54,7 @@ def continued_sha256(file: IO[bytes], name: str, deadline: float) -> str | None:
 
     A hash's state cannot be stored, so it stays in this process. Another process starts from the beginning.
     """
-    digest, position = _unfinished.pop(name, None) or (hashlib.sha256(), 0)
+    digest, position = _unfinished.pop(name, (hashlib.sha256(), 0))
     file.seek(position)
     while chunk := file.read(BLOCK_BYTES):
         digest.update(chunk)

@@ -1,14 +1,19 @@
 """`resight add`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, BadParameter, Exit, Option
 
 from resight.cli import options
 
+if TYPE_CHECKING:
+    from resight.client.options import CollectionOptions
 
+
+@options.with_settings("model", "originals", "detail")
 def add(
+    settings: "CollectionOptions",
     places: Annotated[
         list[str], Argument(metavar="PATH...", help="Files and folders, or s3://BUCKET/PREFIX.")
     ],
@@ -19,9 +24,6 @@ def add(
     watch: Annotated[bool, Option("--watch", help="Keep running, and add whatever changes.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Say what would be done, and change nothing.")] = False,
     force: Annotated[bool, Option("--force", help="Go on even if the import seems not to fit.")] = False,
-    model: options.Model = None,
-    originals: options.Originals = None,
-    detail: options.Detail = None,
     metadata: Annotated[
         Path | None,
         Option(exists=True, dir_okay=False, help="A CSV file with a header, and a column of file names."),
@@ -39,7 +41,6 @@ def add(
     from resight.client import Client
 
     sheet = Sheet(metadata, encoding, decimal, as_text or []) if metadata else None
-    settings = options.given_settings(locals())
     in_bucket = any(place.startswith("s3://") for place in places)
     if in_bucket and (len(places) > 1 or watch):
         raise BadParameter("Give one s3:// address at a time, without --watch.")

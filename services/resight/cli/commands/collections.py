@@ -7,6 +7,7 @@ from typer import Argument, Context, Exit, Typer, confirm
 from resight.cli import options
 
 if TYPE_CHECKING:
+    from resight.client.options import CollectionOptions
     from resight.contract.collections import Collection
     from resight.contract.writes import Refusal
 
@@ -31,21 +32,15 @@ def list_collections(context: Context, json: options.Json = False) -> None:
 
 
 @app.command()
+@options.with_settings()
 def create(
+    settings: "CollectionOptions",
     name: Annotated[str, Argument()],
-    model: options.Model = None,
-    originals: options.Originals = None,
-    detail: options.Detail = None,
-    code_bits: options.CodeBits = None,
-    alpha: options.Alpha = None,
-    whiten: options.Whiten = None,
-    shards: options.Shards = None,
     json: options.Json = False,
 ) -> None:
     """Make an empty collection."""
     from resight.client import Client
 
-    settings = options.given_settings(locals())
     with Client() as client:
         show_collection(client.collection(name).create(**settings), json)
 
@@ -66,22 +61,16 @@ def delete(name: Annotated[str, Argument()], yes: options.Yes = False) -> None:
     say(f"Deleted {name}.")
 
 
+@options.with_settings()
 def reindex(
+    settings: "CollectionOptions",
     collection: options.Name = options.DEFAULT_COLLECTION,
-    model: options.Model = None,
-    originals: options.Originals = None,
-    detail: options.Detail = None,
-    code_bits: options.CodeBits = None,
-    alpha: options.Alpha = None,
-    whiten: options.Whiten = None,
-    shards: options.Shards = None,
     json: options.Json = False,
 ) -> None:
     """Build an index again, with any settings changed. Searches go on meanwhile."""
     from resight.cli.output.terminal import follow
     from resight.client import Client
 
-    settings = options.given_settings(locals())
     with Client() as client:
         pictures = client.collection(collection)
         result = follow(pictures.submit_reindex(**settings), "Indexing")

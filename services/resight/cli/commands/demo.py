@@ -10,6 +10,7 @@ from resight.cli import options
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+    from resight.client.options import CollectionOptions
     from resight.client.searches import SearchOptions
 
 COLLECTION = "demo"
@@ -31,7 +32,8 @@ PHOTOS = {
 }
 
 
-def demo(model: options.Model = None, report: options.Report = None) -> None:
+@options.with_settings("model")
+def demo(settings: "CollectionOptions", report: options.Report = None) -> None:
     """Add free sample photos, and search them in each mode."""
     from resight.cli.output.figures import search_tiles
     from resight.cli.output.hits import show_hits
@@ -43,8 +45,8 @@ def demo(model: options.Model = None, report: options.Report = None) -> None:
     folder = _photo_folder()
     with Client() as client:
         photos = client.collection(COLLECTION)
-        if model:
-            photos.create(model=model)
+        if settings:
+            photos.create(**settings)
         added = photos.add(Upload(folder / name, name, {"credit": credit}) for name, credit in PHOTOS.items())
         say(f"Added {len(added.added)} photos to the collection {COLLECTION}.")
         shown = []

@@ -26,6 +26,7 @@ def list_images(
     json: options.Json = False,
 ) -> None:
     """List the pictures in a collection."""
+    from resight.cli.output.hints import explain_filter
     from resight.cli.output.terminal import count, print_json, remark, say, table
     from resight.client import Client
 
@@ -37,6 +38,8 @@ def list_images(
         every = chain.from_iterable(pictures.images(sort=sort, **selection) for selection in selections)
         images = list(islice(every, limit))
         total = sum(pictures.count(**each) for each in selections) if len(images) == limit else len(images)
+        if filter and not (images or folder or name):
+            explain_filter(pictures)
     if json:
         print_json({"images": images, "total": total})
     elif images:

@@ -7,8 +7,10 @@ from typer import Argument, BadParameter, Exit, Option
 from resight.cli import options
 
 if TYPE_CHECKING:
+    from resight.client import Client
     from resight.contract.jobs import Job
 
+LISTED = 50
 CANCEL_SECONDS = 30  # For the pictures in hand to end, so that the counts are final.
 
 
@@ -27,7 +29,7 @@ def job(
         raise BadParameter("give the job's id. `resight job` lists them.")
     with Client() as client:
         if not id:
-            jobs = client.jobs(active=active)
+            jobs = client.jobs(active=active) if json or active else _without_searches(client)
             return print_json({"jobs": jobs}) if json else show_jobs(jobs) if jobs else say("No jobs.")
         submitted = client.job(id)
         if cancel:
@@ -47,6 +49,12 @@ def job(
             print_json(found.result)
     failed = found.state == "failed" or (found.state == "cancelled" and not cancel)
     raise Exit(options.PARTLY if failed else 0)
+
+
+def _without_searches(client: "Client") -> "list[Job]":
+    """On a busy service, those that have succeeded would fill the list."""
+    jobs = client.jobs(limit=1000)
+    return [job for job in jobs if (job.kind, job.state) != ("search", "succeeded")][:LISTED]
 
 
 def show_jobs(jobs: "list[Job]") -> None:

@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from resight.cli.importing.plan import Send
-from resight.cli.output.terminal import print_json, remark, say
+from resight.cli.output.terminal import print_json, remark, say, tally
 from resight.contract.writes import Refusal
 
 
@@ -62,6 +62,6 @@ class Summary(BaseModel):
         ]
         say(f"{'Dry run for' if self.dry_run else 'Collection'} {self.collection}: {', '.join(parts)}.")
         if self.skipped:
-            say(f"Skipped: {', '.join(f'{number:,} {kind}' for kind, number in self.skipped.items())}.")
+            say(f"Skipped: {tally(self.skipped)}.")
         if self.gone:
             say(f"Gone from the folders, and still in the collection: {self.gone:,}. --sync drops them.")

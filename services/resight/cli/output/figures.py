@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw
 
 from resight.cli.output.hits import SHOWN_PLACES, describe_places, describe_position, kind_of
 from resight.cli.output.report import OUTLINE, SIDE, Tile, small
+from resight.cli.output.terminal import describe_metadata
 from resight.client import Client
 from resight.contract.errors import ResightError
 from resight.contract.files import Place
@@ -63,7 +64,8 @@ def _hit_tile(client: Client, hit: Hit) -> Tile:
     picture = _picture(client, (hit.collection, hit.id), Place(page=hit.page, time=hit.time))
     if picture and isinstance(hit, MatchHit) and hit.hit_size:
         _draw(picture, hit.hit_size, hit.hit_outline, hit.differences)
-    return Tile(picture, f"{hit.score:.2f}  {kind_of(hit)}", hit.id, describe_places(hit, SHOWN_PLACES))
+    details = filter(None, (describe_places(hit, SHOWN_PLACES), describe_metadata(hit.metadata)))
+    return Tile(picture, f"{hit.score:.2f}  {kind_of(hit)}", hit.id, "; ".join(details))
 
 
 def _draw(picture: Image.Image, size: Size, outline: list[Point], differences: list[list[Point]]) -> None:

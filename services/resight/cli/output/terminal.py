@@ -5,7 +5,7 @@ import math
 import re
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from textwrap import shorten
 from typing import Any
@@ -129,6 +129,10 @@ def watch(submitted: Submitted[Reply], label: str) -> None:
 def follow(submitted: Submitted[Reply], label: str) -> Reply:
     watch(submitted, label)
     return submitted.result()
+
+
+def tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{number:,} {kind}" for kind, number in counts.items())
 
 
 def describe_metadata(metadata: Metadata) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from resight.cli.importing.scan import scan
+from resight.cli.output.terminal import printable, remark, tally
 from resight.client import CollectionClient
 from resight.client.batches import Answers
 from resight.client.paths import id_path, path_id
@@ -34,6 +35,8 @@ class Files:
             files = [Path(os.path.realpath(path))]
             if path.is_dir():
                 found = scan([path])
+                if found.skipped:
+                    remark(f"Skipped in {printable(str(path))}: {tally(found.skipped)}.")
                 files = [*found.sizes, *filter(None, (id_path(refusal.id) for refusal in found.unreadable))]
             self.stamps |= {path_id(file): _stamp(file) for file in files}
 

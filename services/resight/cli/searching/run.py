@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
+from resight.cli.output.hints import explain_filter, suggest_fields
 from resight.cli.output.hits import show_hits, warn_of_pending
 from resight.cli.output.terminal import await_job, bar, print_json, remark, say
 from resight.cli.searching.checkpoint import Checkpoint
@@ -35,6 +36,7 @@ class Searches:
     failed: int = 0
     pending: int = 0
     can_retry: bool = False  # A query has failed through no fault of its own.
+    has_hinted: bool = False
     printed: list[Answer] = field(default_factory=list)
 
     def one(self, query: Shown) -> None:
@@ -59,6 +61,7 @@ class Searches:
             answer = Answer(query=str(name), hits=[], searched=0, pending=0, error=error.problem)
         else:
             self._show(result)
+            self._hint(result)
             warn_of_pending(result.pending)
             answer = Answer(query=str(name), **dict(result))
         if self.checkpoint:
@@ -110,6 +113,19 @@ class Searches:
         else:
             show_hits(result, collections=bool(self.options.get("also")))
 
+    def _hint(self, result: SearchResult) -> None:
+        """Once, if the filter or the group's field looks misspelt."""
+        if self.has_hinted or (isinstance(result, Answer) and result.error):
+            return
+        collection, group_by = self.client.collection(self.collection), self.options.get("group_by")
+        if self.options.get("filter") and not result.searched:
+            self.has_hinted = True
+            explain_filter(collection)
+        elif group_by and result.hits:
+            self.has_hinted = True
+            if all(hit.group is None for hit in result.hits) and not collection.values(group_by, limit=1):
+                suggest_fields(collection, f"No picture of {collection.name} has {group_by!r} to group by.")
+
     def _report(self, queries: Queries, checkpoint: Checkpoint) -> None:
         """The report is written anew: first the answers that an earlier run left, then the others."""
         stamps = queries.stamps
@@ -140,6 +156,7 @@ class Searches:
 
     def _counted(self, answers: Iterable[Answer]) -> Iterator[Answer]:
         for answer in answers:
+            self._hint(answer)
             self.done += 1
             self.found += bool(answer.hits)
             self.pending = max(self.pending, answer.pending)

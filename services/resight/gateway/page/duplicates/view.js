@@ -62,7 +62,7 @@ export function DuplicatesView({ collection: { name, images, revision }, params 
 
   function groupList() {
     if (!result.total) {
-      const title = result.outdated ? "No duplicates were found then" : "No duplicates";
+      const title = result.outdated ? "No duplicates are left from that search" : "No duplicates";
       return html`<${Notice} symbol="check" title=${title} />`;
     }
     return html`
