@@ -16,6 +16,7 @@ from resight.extraction.models.native.tower import Tower, run
 from resight.extraction.models.options import GPU, uses_gpu
 from resight.extraction.models.readiness import unavailable
 from resight.vision.arrays import Bytes, Floats
+from resight.vision.image.resample import resampled
 from resight.vision.simd import has_byte_products
 
 TEXT_TOKENS = 64
@@ -49,10 +50,9 @@ def _image_tower(
     model: Model, pixels: Bytes, grid: tuple[int, int], *, with_patches: bool
 ) -> tuple[Floats, Floats]:
     (rows, columns), side = grid, MODELS[model].patch
-    shrinks = pixels.shape[0] * pixels.shape[1] > rows * columns * side**2
-    fitted = cv2.resize(
-        pixels, (columns * side, rows * side), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
-    )
+    size = columns * side, rows * side
+    shrinks = pixels.shape[0] * pixels.shape[1] > math.prod(size)
+    fitted = resampled(pixels, size) if shrinks else cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)
     patches = fitted.reshape(rows, side, columns, side * 3).swapaxes(1, 2).astype(np.float32, order="C")
     patches, positions = patches.reshape(rows * columns, -1), _positions(model, rows, columns)
     if tower := _native_tower(model):

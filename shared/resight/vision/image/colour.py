@@ -19,6 +19,7 @@ BAND_ROWS = 128  # Levelled at a time, so that the whole picture is never held a
 
 # A profile that moves no colour by more levels than this is taken as sRGB, which saves converting.
 INVISIBLE_SHIFT = 4
+PROBE_COLOURS = np.mgrid[0:256:51, 0:256:51, 0:256:51].reshape(3, 1, -1).T.astype(np.uint8, order="C")
 
 # Transparent pictures go on black when their mean grey is above LIGHT and under DARK_SHARE of them is dark.
 # The second test keeps white shapes with dark outlines on white.
@@ -44,7 +45,7 @@ def displayed(image: Image.Image, profile: bytes | None) -> Image.Image:
     if image.mode == "RGBA":
         colours, alpha = displayed(image.convert("RGB"), profile), image.getchannel("A")
         return Image.composite(colours, Image.new("RGB", image.size, _ground(colours, alpha)), alpha)
-    if isinstance(profile, bytes) and (transform := _to_srgb(profile, image.mode)):
+    if isinstance(profile, bytes) and (transform := srgb_transform(profile, image.mode)):
         return transform.apply(image)
     return image if image.mode == "RGB" else image.convert("RGB")
 
@@ -96,14 +97,13 @@ def _ground(colours: Image.Image, alpha: Image.Image) -> str:
 
 
 @lru_cache(maxsize=8)
-def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+def srgb_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     """None if the profile makes no visible difference, or is unusable: viewers ignore those too."""
     try:
         source = ImageCms.ImageCmsProfile(BytesIO(profile))
         transform = ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
     except (OSError, ImageCms.PyCMSError):
         return None
-    cube = np.mgrid[0:256:51, 0:256:51, 0:256:51].reshape(3, 1, -1).T
-    probe = Image.fromarray(cube.astype(np.uint8)).convert(mode)
+    probe = Image.fromarray(PROBE_COLOURS).convert(mode)
     shift = np.asarray(transform.apply(probe), int) - np.asarray(probe.convert("RGB"))
     return transform if np.abs(shift).max() > INVISIBLE_SHIFT else None

@@ -25,12 +25,12 @@ def differs_from_srgb(primaries: int, transfer: int) -> bool:
 
 def to_srgb(samples: Samples, primaries: int, transfer: int) -> Bytes:
     """`samples` is 16-bit RGB."""
-    light = _light(transfer)[samples]
+    light = linear_light(transfer)[samples]
     if primaries in TO_SRGB:
         light = light @ np.array(TO_SRGB[primaries], np.float32).T
     if transfer in (PQ, HLG):
         light = _tone_mapped(light)
-    return np.asarray(_srgb_levels()[(light.clip(0, 1) * DEEPEST).astype(np.uint16)])
+    return np.asarray(srgb_levels()[(light.clip(0, 1) * DEEPEST).astype(np.uint16)])
 
 
 def _tone_mapped(light: Floats) -> Floats:
@@ -45,7 +45,7 @@ def _tone_mapped(light: Floats) -> Floats:
 
 
 @cache
-def _light(transfer: int) -> Floats:
+def linear_light(transfer: int) -> Floats:
     """Linear light for each 16-bit level, with white at 1."""
     signal = np.linspace(0, 1, DEEPEST + 1)
     if transfer == PQ:
@@ -65,7 +65,7 @@ def _light(transfer: int) -> Floats:
 
 
 @cache
-def _srgb_levels() -> Bytes:
+def srgb_levels() -> Bytes:
     light = np.linspace(0, 1, DEEPEST + 1)
     signal = np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
     return np.asarray(np.rint(255 * signal), np.uint8)

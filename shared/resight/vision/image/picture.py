@@ -8,6 +8,7 @@ import numpy as np
 
 from resight.contract.files import Place
 from resight.vision.arrays import Bytes
+from resight.vision.image.resample import resampled
 
 Box = tuple[int, int, int, int]  # x, y, width, height
 Size = tuple[int, int]  # width, height
@@ -39,5 +40,6 @@ def resized(pixels: Bytes, longest: int) -> Bytes:
     if scale == 1:
         return pixels
     size = max(1, round(columns * scale)), max(1, round(rows * scale))
-    interpolation = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-    return np.asarray(cv2.resize(pixels, size, interpolation=interpolation), np.uint8)
+    if scale < 1:
+        return resampled(pixels, size)
+    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_CUBIC), np.uint8)

@@ -1,11 +1,15 @@
 """From the pixels as a file stores them to the upright, reduced picture that was asked for."""
 
+import cv2
 import numpy as np
 from PIL import Image
 
 from resight.contract.errors import ResightError
+from resight.vision.arrays import Bytes
 from resight.vision.image.colour import displayed, eight_bit
 from resight.vision.image.picture import Box, Picture, Size
+from resight.vision.image.profiles import in_srgb
+from resight.vision.image.resample import resampled
 
 # What turns stored pixels upright, for each EXIF orientation.
 TURNS = {
@@ -17,9 +21,11 @@ TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}  # the same as OpenCV's flip codes, after any transposition
 
 # Whole blocks are averaged until this factor is left for the filter. A smaller one is faster, but aliases.
 REDUCING_GAP = 2.0
+COPIED_PIXELS = 4_000_000  # A larger picture is left to Pillow, which is slower but needs no copy of it.
 
 Area = tuple[float, float, float, float]  # a box that may start and end between pixels
 
@@ -46,10 +52,13 @@ class Viewport:
             min(image.width, (x - left + width) * across),
             min(image.height, (y - top + height) * down),
         )
-        reduced = eight_bit(image).resize(self.target, Image.Resampling.HAMMING, window, REDUCING_GAP)
-        if self.orientation in TURNS:
-            reduced = reduced.transpose(TURNS[self.orientation])
-        return Picture(np.array(displayed(reduced, profile)), self.size, self.box)
+        image = eight_bit(image)
+        if image.mode == "RGB" and image.width * image.height <= COPIED_PIXELS:
+            pixels = in_srgb(resampled(np.asarray(image), self.target, window, sharp=True), profile)
+        else:
+            reduced = image.resize(self.target, Image.Resampling.HAMMING, window, REDUCING_GAP)
+            pixels = np.asarray(displayed(reduced, profile))
+        return Picture(np.require(_turned(pixels, self.orientation), requirements="CW"), self.size, self.box)
 
 
 def upright(stored: Size, orientation: int) -> Size:
@@ -80,3 +89,8 @@ def _as_stored(box: Box, size: Size, orientation: int) -> Box:
     if orientation in (3, 4, 7, 8):
         y = size[1] - y - height
     return (y, x, height, width) if orientation >= 5 else (x, y, width, height)
+
+
+def _turned(pixels: Bytes, orientation: int) -> Bytes:
+    turned = cv2.transpose(pixels) if orientation >= 5 else pixels
+    return np.asarray(cv2.flip(turned, FLIPS[orientation]) if orientation in FLIPS else turned, np.uint8)

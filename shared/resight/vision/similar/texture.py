@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import cv2
 import numpy as np
 from numba import njit
 
@@ -13,7 +14,8 @@ RING = ((0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0))
 
 def patterns(grey: Bytes, margin: int = 0) -> Bytes:
     """Each pixel's kind of pattern. A neighbour is brighter if it exceeds the pixel by more than `margin`."""
-    return _patterns(np.pad(grey, 1, mode="edge"), margin, _kinds())
+    padded = cv2.copyMakeBorder(grey, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+    return _patterns(np.asarray(padded, np.uint8), margin, _kinds())
 
 
 @njit(cache=True)
