@@ -19,6 +19,7 @@ from resight.vision.image.decode import decode, encode_jpeg
 from resight.vision.image.picture import resized
 from resight.vision.index.lists import Postings
 from resight.vision.index.tables import Table
+from resight.vision.signs import Signs
 from resight.vision.vectors import encode
 
 
@@ -43,7 +44,7 @@ class MemoryGallery:
 
     def __init__(self, pictures: list[Descriptors], settings: CollectionSettings) -> None:
         self.settings, self.images, self.allowed = settings, len(pictures), np.ones(len(pictures), np.bool_)
-        self._pictures = pictures
+        self._pictures, self.signs = pictures, Signs()
         entries, self._tables = [encode_entries(picture, settings) for picture in pictures], {}
         for table in entries[0]:
             lists, bodies = map(np.concatenate, zip(*(own[table] for own in entries), strict=True))

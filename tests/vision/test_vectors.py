@@ -1,9 +1,13 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from resight.ranking import nearest
 from resight.ranking.order import best, rescored
+from resight.vision.signs import Signs
 from resight.vision.vectors import decode, differences, dots, encode, unit
 
 quick = settings(max_examples=30, deadline=None, derandomize=True)
@@ -49,3 +53,20 @@ def test_rescored_leaders_stay_ahead_and_the_rest_keep_their_order(seed, count):
     before = best(rough, allowed, 30)
     after = best(rescored(rough, before[:count].tolist(), close), allowed, 30)
     assert after[count:].tolist() == before[count:].tolist()
+
+
+@pytest.mark.parametrize(("width", "share"), [(384, 1), (768, 0.3), (100, 1), (384, 0.01), (384, 0)])
+def test_signs_lead_to_the_nearest_embeddings_as_a_collection_grows(width, share, monkeypatch):
+    monkeypatch.setattr(nearest, "EXACT_UP_TO", 0)
+    monkeypatch.setattr(nearest, "COMPARED", 200)
+    random, signs = np.random.default_rng(width), Signs()
+    centres = random.standard_normal((500, width)) + 2  # far to one side
+    embeddings = unit(centres[np.arange(6000) % 500] + 0.7 * random.standard_normal((6000, width)))
+    for size in 3000, 6000:
+        rows, allowed = encode(embeddings[:size]), random.random(size) < share
+        gallery = SimpleNamespace(rows={"embedding": rows}.get, allowed=allowed, signs=signs)
+        for query in embeddings[np.flatnonzero(allowed)[-5:] if share else [0]]:
+            exact = dots(rows, query)
+            slots, cosines = nearest.nearest(gallery, query, 1 if share < 1 else 5)
+            assert slots.tolist() == best(exact, allowed, 1 if share < 1 else 5).tolist()
+            assert np.array_equal(cosines, exact[slots])

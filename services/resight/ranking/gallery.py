@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from threading import Lock
+from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache
 
@@ -16,6 +17,7 @@ from resight.store.stores import stores
 from resight.vision.arrays import Bools, Bytes, Descriptors, Ints
 from resight.vision.index.lists import Postings
 from resight.vision.index.tables import Table
+from resight.vision.signs import Signs
 
 CACHED_BYTES = 256_000_000
 PARALLEL_READS = 8
@@ -25,6 +27,7 @@ _cache: LRUCache[tuple[str, ...], Descriptors] = LRUCache(
     CACHED_BYTES, lambda held: sum(a.nbytes for a in held.values())
 )
 _cache_lock = Lock()
+_signs: WeakKeyDictionary[Mirror, Signs] = WeakKeyDictionary()
 _readers = ThreadPoolExecutor(PARALLEL_READS)
 
 
@@ -43,6 +46,10 @@ class StoredGallery:
     @property
     def places(self) -> PlaceRows:
         return self._mirror.places
+
+    @property
+    def signs(self) -> Signs:
+        return _signs.setdefault(self._mirror, Signs())
 
     def list_sizes(self, table: Table, lists: Ints) -> Ints:
         return self._mirror.list_sizes(table, lists)

@@ -10,6 +10,7 @@ from resight.store.pictures import PlaceRows
 from resight.vision.arrays import Bools, Bytes, Descriptors, Ints
 from resight.vision.index.lists import Postings
 from resight.vision.index.tables import Table
+from resight.vision.signs import Signs
 
 
 class Gallery(Protocol):
@@ -33,6 +34,10 @@ class Gallery(Protocol):
     @property
     def places(self) -> PlaceRows:
         """(slots,) where each picture lies in its file."""
+
+    @property
+    def signs(self) -> Signs:
+        """Of the embeddings. They are kept from search to search."""
 
     def list_sizes(self, table: Table, lists: Ints) -> Ints:
         """Entries in each list, whatever the filter. In a large collection they may be slightly stale."""

@@ -11,6 +11,7 @@ from resight.vision.index.postings import KEYPOINT_BYTES
 from resight.vision.index.tables import SLOT_BYTES
 from resight.vision.index.votes import count_votes, grouped
 from resight.vision.sift import detect
+from resight.vision.signs import Signs
 from resight.vision.sketch.contours import BINS, CELLS, likeness
 from resight.vision.vectors import dots, encode
 from resight.warm_up import sample_codes, sample_picture, use_one_thread
@@ -31,6 +32,7 @@ def warm_up() -> None:
     _look_up()
     vectors = random.random((2, 8), np.float32)
     dots(encode(vectors), vectors[0])
+    Signs().nearby(encode(vectors), np.ones(2, np.bool_), vectors[0], 1)
     shapes = random.integers(0, 256, (2, CELLS, CELLS, BINS), np.uint8)
     likeness(shapes[0], shapes)
 
