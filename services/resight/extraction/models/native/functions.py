@@ -7,6 +7,7 @@ from numba import njit
 from numpy.polynomial import Chebyshev, Polynomial
 
 from resight.extraction.models.graph import NORM_EPSILON
+from resight.extraction.models.native.linear import Quantized
 from resight.vision.arrays import Floats
 from resight.vision.products import TILE
 from resight.vision.simd import (
@@ -66,8 +67,8 @@ def gelu(values: Floats, width: int, token: int) -> None:
 
 
 @njit(cache=True)
-def exponentiate(scores: Floats, token: int) -> np.float32:
-    """Softmax in base 2, but for the division by the sum, which it returns."""
+def exponentiate(scores: Floats, token: int, out: Quantized) -> None:
+    """Softmax in base 2."""
     top = load(scores, (token, 0), TILE)
     for start in range(TILE, scores.shape[1], TILE):
         top = maximum(top, load(scores, (token, start), TILE))
@@ -78,9 +79,10 @@ def exponentiate(scores: Floats, token: int) -> np.float32:
         power = view((astype(whole, np.int32) + 127) * 2**23, np.float32) * _polynomial(
             exponent - whole, POWER_OF_TWO
         )
-        store(scores, (token, start), power)
-        total += power
-    return sum_of(total)  # type: ignore[no-any-return]
+        levels = rint(power * 255)
+        store(out.levels, (token, start // 4), view(astype(astype(levels, np.int32), np.uint8), np.int32))
+        total += levels
+    out.steps[token] = 1 / sum_of(total)
 
 
 @njit(cache=True)

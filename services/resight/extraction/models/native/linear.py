@@ -55,17 +55,17 @@ def empty_quantized(tokens: int, width: int) -> Quantized:
 
 
 @njit(cache=True, error_model="numpy")
-def quantize(values: Floats, width: int, token: int, out: Quantized) -> None:
-    """One row of `values`."""
+def quantize(values: Floats, first: int, end: int, token: int, out: Quantized) -> None:
+    """Some columns of one row of `values`."""
     low = high = full(TILE, np.float32(0))
-    for start in range(0, width, TILE):
+    for start in range(first, end, TILE):
         run = load(values, (token, start), TILE)
         low, high = minimum(low, run), maximum(high, run)
     step = max(greatest(high) - least(low), np.float32(1e-12)) / np.float32(254)
     scale, zero = np.float32(1) / step, np.ceil(-least(low) / step)
-    for start in range(0, width, TILE):
+    for start in range(first, end, TILE):
         levels = astype(load(values, (token, start), TILE) * scale + (zero + np.float32(0.5)), np.int32)
-        store(out.levels, (token, start // 4), view(astype(levels, np.uint8), np.int32))
+        store(out.levels, (token, (start - first) // 4), view(astype(levels, np.uint8), np.int32))
     out.steps[token], out.zeros[token] = step, zero
 
 

@@ -8,11 +8,12 @@ import numpy as np
 from numba import njit
 
 from resight.extraction.models.graph import HEAD_WIDTH, Affine, Block
-from resight.extraction.models.native.functions import exponentiate, gelu, normalise
+from resight.extraction.models.native.attention import attend
+from resight.extraction.models.native.functions import gelu, normalise
 from resight.extraction.models.native.linear import ROWS, empty_quantized, linear, panels, quantize
 from resight.vision.arrays import Floats, Ints
 from resight.vision.products import TILE, multiply
-from resight.vision.simd import LANES, aligned, load, padded, store
+from resight.vision.simd import LANES, aligned, padded
 
 
 class Tower(NamedTuple):
@@ -67,53 +68,24 @@ def run(tower: Tower, patches: Floats, positions: Floats, wanted: int) -> Floats
     for block in range(len(tower.widen)):
         for token in range(count):
             normalise(tokens, token, tower.attention_norms[block], narrow)
-            quantize(narrow, width, token, inputs)
+            quantize(narrow, 0, width, token, inputs)
         linear(inputs, count, tower.attention_in[block], broad, False)
         needed = wanted if block == len(tower.widen) - 1 else count
-        _attend(broad, count, width, needed, narrow)
+        attend(broad, count, width, needed, narrow)
         for token in range(needed):
-            quantize(narrow, width, token, inputs)
+            quantize(narrow, 0, width, token, inputs)
         linear(inputs, needed, tower.attention_out[block], tokens, True)
 
         for token in range(needed):
             normalise(tokens, token, tower.mlp_norms[block], narrow)
-            quantize(narrow, width, token, inputs)
+            quantize(narrow, 0, width, token, inputs)
         linear(inputs, needed, tower.widen[block], broad, False)
         for token in range(needed):
             gelu(broad, wide, token)
-            quantize(broad, wide, token, inputs)
+            quantize(broad, 0, wide, token, inputs)
         linear(inputs, needed, tower.narrow[block], tokens, True)
 
     result = np.empty((wanted, width), np.float32)
     for token in range(wanted):
         normalise(tokens, token, tower.last_norm, result)
     return result
-
-
-@njit(cache=True, error_model="numpy")
-def _attend(projected: Floats, count: int, width: int, needed: int, out: Floats) -> None:
-    """Attention of the first `needed` tokens. Each row of `projected` is a query, a key and a value."""
-    columns = padded(count, TILE)
-    keys, values = aligned((HEAD_WIDTH, columns)), aligned((count, HEAD_WIDTH))
-    queries, scores, mixed = (
-        aligned((needed, HEAD_WIDTH)),
-        aligned((needed, columns)),
-        aligned((needed, HEAD_WIDTH)),
-    )
-    totals = np.empty(needed, np.float32)
-    keys[:] = 0
-    for head in range(0, width, HEAD_WIDTH):
-        for token in range(count):
-            for n in range(HEAD_WIDTH):
-                keys[n, token] = projected[token, np.uint64(width + head + n)]
-            store(values, (token, 0), load(projected, (token, 2 * width + head), HEAD_WIDTH))
-        for token in range(needed):
-            store(queries, (token, 0), load(projected, (token, head), HEAD_WIDTH))
-        multiply(queries, keys, scores)
-        for token in range(needed):
-            scores[token, count:] = -np.inf
-        for token in range(needed):
-            totals[token] = exponentiate(scores, token)
-        multiply(scores, values, mixed)
-        for token in range(needed):
-            store(out, (token, head), load(mixed, (token, 0), HEAD_WIDTH) * (1 / totals[token]))
