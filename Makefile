@@ -5,11 +5,13 @@
 # make audit                 look up known flaws in the locked dependencies (needs the network)
 # make lock                  renew requirements.lock after a change of dependencies
 
-PYTHON ?= python3
+# onnxruntime has no build for a later Python. uv finds this one, or else downloads it.
+PYTHON ?= $(shell cat .python-version)
 VENV ?= .venv
 BIN := $(VENV)/bin
+UV := .uv/bin/uv
 NODE_MODULES := node_modules/.package-lock.json
-INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(VENV)
+INSTALL := $(UV) pip install --quiet --compile-bytecode --python $(VENV)
 LOCKED := --require-hashes --constraints requirements.lock --requirements pyproject.toml --extra demo
 
 override PHOTOS := $(value PHOTOS)
@@ -45,20 +47,22 @@ bench: $(VENV)/installed-dev
 	$(INSTALL) $(LOCKED) --group bench
 	$(BIN)/python -m benchmarks.side_by_side "$(or $(SUITES),$(error Name the suites' folder: make bench SUITES=folder))"
 
-audit: | $(BIN)/uv
-	$(BIN)/uv tool run --quiet pip-audit --requirement requirements.lock --disable-pip --strict
+audit: | $(UV)
+	$(UV) tool run --quiet pip-audit --requirement requirements.lock --disable-pip --strict
 	npm audit
 
-lock: | $(BIN)/uv
-	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --group dev --group bench --universal --python-version 3.11 \
+lock: $(VENV)/pyvenv.cfg
+	$(UV) pip compile --quiet --python $(VENV) pyproject.toml --all-extras --group dev --group bench --universal --upgrade \
 		--generate-hashes --no-header --no-annotate --output-file requirements.lock
 
-$(BIN)/uv:
-	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit("Resight needs Python 3.11 to 3.14: make PYTHON=...")'
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv==0.14.0
+$(UV):
+	python3 -m venv .uv
+	.uv/bin/python -m pip install --quiet --disable-pip-version-check uv==0.14.1
 
-$(VENV)/installed: pyproject.toml requirements.lock | $(BIN)/uv
+$(VENV)/pyvenv.cfg: .python-version | $(UV)
+	$(UV) venv --quiet --clear --python $(PYTHON) $(VENV)
+
+$(VENV)/installed: pyproject.toml requirements.lock $(VENV)/pyvenv.cfg
 	$(INSTALL) $(LOCKED)
 	$(INSTALL) --no-deps --editable .
 	@touch $@

@@ -18,13 +18,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from resight.client import Client, CollectionClient, Upload
 from resight.contract.methods import METHODS
 from tests.instance import Instance
-
-T = TypeVar("T")
 
 
 class Query(NamedTuple):
@@ -43,7 +41,7 @@ class Suite:
     queries: list[Query]
 
     @classmethod
-    def load(cls, folder: Path, name: str) -> "Suite":
+    def load(cls, folder: Path, name: str) -> Suite:
         listing = json.loads((folder / f"{name}.json").read_text())
         return cls(
             folder, listing["mode"], listing["gallery"], [Query(**query) for query in listing["queries"]]
@@ -56,7 +54,7 @@ class Suite:
         assert not result.failed, result.failed[0]
         return len(self.gallery) / (time.perf_counter() - start)
 
-    def ask(self, collection: CollectionClient, queries: Sequence[Query], **options: Any) -> "Answers":
+    def ask(self, collection: CollectionClient, queries: Sequence[Query], **options: Any) -> Answers:
         rankings, seconds = [], []
         mode = METHODS[method].mode if (method := options.get("method")) else self.mode
         for query in queries:
@@ -94,7 +92,7 @@ def percentile_ms(seconds: Sequence[float], percentile: int) -> float:
     return round(statistics.quantiles(seconds, n=100, method="inclusive")[percentile - 1] * 1000, 1)
 
 
-def evenly(items: Sequence[T], count: int) -> list[T]:
+def evenly[T](items: Sequence[T], count: int) -> list[T]:
     """At most `count` of the items, at even steps."""
     count = min(count, len(items))
     return [items[n * len(items) // count] for n in range(count)]

@@ -1,6 +1,6 @@
 # One image for the gateway and all three worker services. Build it from the repository's root.
-FROM python:3.12-slim AS build
-RUN pip install --no-cache-dir uv==0.14.0
+FROM python:3.14-slim AS build
+RUN pip install --no-cache-dir uv==0.14.1
 WORKDIR /src
 COPY pyproject.toml requirements.lock README.md ./
 COPY services services
@@ -9,7 +9,7 @@ COPY infra infra
 RUN uv venv /opt/resight \
     && uv pip install --python /opt/resight --compile-bytecode --constraints requirements.lock .
 
-FROM python:3.12-slim
+FROM python:3.14-slim
 RUN useradd --uid 10001 --create-home resight && install -d -o resight /cache
 COPY --from=build /opt/resight /opt/resight
 # Models and compiled code go to /cache, so that a new container starts warm.

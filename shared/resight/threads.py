@@ -4,15 +4,11 @@ import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
-from typing import ParamSpec, TypeVar
 
 THREADS = 3  # so that a short stage does not queue behind the embedding
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
-
-def alongside(
+def alongside[**Arguments, Result](
     work: Callable[Arguments, Result], *arguments: Arguments.args, **named: Arguments.kwargs
 ) -> Future[Result]:
     """Starts work that spends its time outside the interpreter's lock. It must not call this in turn."""

@@ -38,7 +38,7 @@ def test_every_page_is_read_once(format, sections):
     read = read_all(documents.bound(SHEETS, format), sections, longest=160)
     assert (read.contents.pages, read.contents.size, read.damage) == (20, (160, 120), "")
     assert [picture.place for picture in read.pictures] == [Place(page=page) for page in range(1, 21)]
-    assert max(map(difference, (picture.pixels for picture in read.pictures), SHEETS)) < 12
+    assert max(map(difference, (picture.pixels for picture in read.pictures), SHEETS, strict=True)) < 12
     assert read.batches >= 3
 
 

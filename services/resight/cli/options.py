@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from annotationlib import Format
 from collections.abc import Callable
 from functools import wraps
 from inspect import Parameter, Signature, signature
@@ -75,14 +76,18 @@ def with_settings(*names: str) -> Callable[[Command], Command]:
             given = {name: value for name in names if (value := arguments.pop(name)) is not None}
             command(settings=given, **arguments)
 
-        own = [each for each in signature(command).parameters.values() if each.name != "settings"]
+        own = [
+            each
+            for each in signature(command, annotation_format=Format.FORWARDREF).parameters.values()
+            if each.name != "settings"
+        ]
         run.__signature__ = Signature([*own, *added])  # type: ignore[attr-defined]
         return run
 
     return decorate
 
 
-def parse_region(text: str | None) -> "Region | None":
+def parse_region(text: str | None) -> Region | None:
     if text is None:
         return None
     try:

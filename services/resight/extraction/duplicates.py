@@ -61,7 +61,7 @@ def sort_clusters(step: SortClusters, claim: Claim) -> Next:
     return step.but(done=done, compared=compared, progress=done / len(clusters))
 
 
-def _sorted(cluster: Cluster, found: list[Record | None], judge: "_Judge") -> ClusterResult:
+def _sorted(cluster: Cluster, found: list[Record | None], judge: _Judge) -> ClusterResult:
     images = {
         row: record.image
         for row, record in enumerate(found)

@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Iterator
 from itertools import groupby
-from typing import IO, TypeVar, cast
+from typing import IO, cast
 
 from pydantic import BaseModel, ValidationError
 
@@ -20,8 +20,6 @@ from resight.store.stores import stores
 UPLOAD_ID = re.compile(r"[0-9a-f]{16}")
 UNKNOWN = "(unknown)"  # in place of an id that was lost with its record
 MARK_SECONDS = 1  # between two renewals of the mark that keeps the sweep away
-
-Parsed = TypeVar("Parsed", bound=BaseModel)
 
 
 class Restore:
@@ -98,7 +96,7 @@ def _record(member: ArchiveMember) -> Record:
     return record
 
 
-def _parsed(kind: type[Parsed], member: ArchiveMember | None, name: str) -> Parsed:
+def _parsed[Parsed: BaseModel](kind: type[Parsed], member: ArchiveMember | None, name: str) -> Parsed:
     if member is None or member.name != name:
         raise DamagedArchiveError(f"no {name} comes before {member.path}" if member else "it is empty")
     try:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 from flask import Blueprint, Response, request
 from pydantic import (
@@ -28,8 +28,6 @@ from resight.contract.errors import ResightError
 from resight.contract.files import LOCATION_FACTS
 from resight.contract.jobs import Job
 from resight.gateway.access import Access, caller, require, require_collections
-
-View = TypeVar("View", bound=Callable[..., Any])
 
 NAME_RULE = get_args(CollectionName)[1]  # Marks the fields that name a collection.
 BODY_BYTES = 2_000_000
@@ -84,7 +82,9 @@ ROUTES: list[Route] = []
 api = Blueprint("api", __name__)
 
 
-def route(method: str, rule: str, access: Access, media: str | None = None) -> Callable[[View], View]:
+def route[View: Callable[..., Any]](
+    method: str, rule: str, access: Access, media: str | None = None
+) -> Callable[[View], View]:
     def register(view: View) -> View:
         hints = get_type_hints(view)
         inputs: dict[str, Any] = {

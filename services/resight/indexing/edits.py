@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 from pydantic_core import to_json
@@ -27,9 +26,6 @@ from resight.store.stores import stores
 DELETES_A_STEP = 32
 SELECTED_AT_ONCE = 256
 PARALLEL_CHANGES = 8
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def edit(step: Edit, _: Claim) -> Next:
@@ -85,7 +81,7 @@ def _publish(step: Edit, changes: list[Committed]) -> None:
     _for_each(partial(publish, stores().collections.get(step.name, step.uid)), changes)
 
 
-def _for_each(action: Callable[[Item], Result], items: list[Item]) -> list[Result]:
+def _for_each[Item, Result](action: Callable[[Item], Result], items: list[Item]) -> list[Result]:
     """Several at once, since each spends most of its time waiting for the object store."""
     with ThreadPoolExecutor(PARALLEL_CHANGES) as pool:
         return list(pool.map(action, items))

@@ -16,7 +16,7 @@ from resight.store.stores import stores
 
 JPEG_END = b"\xff\xd9"
 
-_unfinished: "LRUCache[str, tuple[hashlib._Hash, int]]" = LRUCache(
+_unfinished: LRUCache[str, tuple[hashlib._Hash, int]] = LRUCache(
     1024
 )  # each with the bytes that it has taken
 

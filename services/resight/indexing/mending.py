@@ -1,7 +1,6 @@
 """Putting records in an index that lacks them, and describing their files again where that is needed."""
 
 import time
-from typing import TypeVar
 
 import structlog
 
@@ -23,15 +22,13 @@ from resight.store.documents import Record, descriptors_name
 from resight.store.records import Committed
 from resight.store.stores import stores
 
-M = TypeVar("M", bound=Mending)
-
 FILES_A_FORK = 8
 UNREADABLE = Problem(code="damaged", message="Its descriptors cannot be read back.")
 
 log = structlog.get_logger()
 
 
-def mend(step: M) -> M | Fork:
+def mend[M: Mending](step: M) -> M | Fork:
     """Work through `step.stale` for a short while."""
     deadline, undescribed, rest = step_deadline(), list[Committed](), list(step.stale)
     while rest and len(undescribed) < FILES_A_FORK and time.monotonic() < deadline:
@@ -49,7 +46,7 @@ def mend(step: M) -> M | Fork:
     return Fork(branches, step.but(stale=[*dict(describing), *rest], describing=describing))
 
 
-def take_descriptions(step: M, claim: Claim) -> M:
+def take_descriptions[M: Mending](step: M, claim: Claim) -> M:
     """Note how the branches that `mend` started have ended, and bring their records up to date."""
     problems: dict[str, Problem | None] = {}
     for (digest, upload_id), outcome in zip(step.describing, board().branches(claim), strict=True):

@@ -52,7 +52,7 @@ def encode_stored(key: str, settings: CollectionSettings) -> Indexed | None:
     descriptors = load_descriptors(stores().bucket, key)
     try:
         return encode(descriptors, settings) if descriptors else None
-    except (LookupError, ValueError):  # Format 1 has no checksum, so its damage may show only here.
+    except LookupError, ValueError:  # Format 1 has no checksum, so its damage may show only here.
         log.exception("descriptors cannot be encoded", key=key)
         return None
 

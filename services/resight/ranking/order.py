@@ -32,5 +32,5 @@ def descending(scores: Floats, allowed: Bools) -> Iterator[Ranked]:
     """Every allowed slot, best first. Scores beyond 0 to 1 decide the order, and are then clipped."""
     done, count = 0, FIRST_BATCH
     while len(slots := best(scores, allowed, count)[done:]):
-        yield from map(Ranked, slots.tolist(), scores[slots].clip(0, 1).tolist())
+        yield from map(Ranked, slots.tolist(), scores[slots].clip(0, 1).tolist(), strict=True)
         done, count = count, count * 8

@@ -58,7 +58,7 @@ class AddCalls(Calls):
         with self.start_import(total=len(pictures) if isinstance(pictures, Sized) else None) as run:
             yield from run.send(chain(first, later), status, options)
 
-    def start_import(self, name: str = "", total: int | None = None, *, create: bool = True) -> "ImportRun":
+    def start_import(self, name: str = "", total: int | None = None, *, create: bool = True) -> ImportRun:
         """Use it in a `with` block, whose end says that no more pictures will come."""
         body = {"name": name[-1000:], "total": total, "create": create}
         job = self._transport.call(Job, "POST", f"{self._path}/imports", json=body)

@@ -22,7 +22,7 @@ BATCH_QUERIES = 16
 BATCH_BYTES = 64_000_000
 SPARE_BATCHES = 2  # in flight beyond what keeps every extraction process busy
 
-Answers = Generator[Answer, None, None]
+Answers = Generator[Answer]
 
 
 class _Query(NamedTuple):

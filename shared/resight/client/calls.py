@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from resight.client.jobs import Submitted
-from resight.client.transport import Reply, Transport
+from resight.client.transport import Transport
 from resight.contract.collections import Collection, CollectionName
 from resight.contract.errors import ResightError
 from resight.contract.status import Status
@@ -32,5 +32,7 @@ class Calls:
     def info(self) -> Collection:
         return self._transport.call(Collection, "GET", self._path)
 
-    def _submit(self, result: type[Reply], method: str, call: str, **request: Any) -> Submitted[Reply]:
+    def _submit[Reply: BaseModel](
+        self, result: type[Reply], method: str, call: str, **request: Any
+    ) -> Submitted[Reply]:
         return Submitted.by(self._transport, result, method, f"{self._path}/{call}", **request)

@@ -2,12 +2,12 @@
 
 import math
 import time
-from typing import Any, Generic, Self
+from typing import Any, Self
 from urllib.parse import quote
 
-from pydantic import JsonValue, RootModel
+from pydantic import BaseModel, JsonValue, RootModel
 
-from resight.client.transport import Reply, Transport
+from resight.client.transport import Transport
 from resight.contract.errors import ResightError
 from resight.contract.jobs import Job
 
@@ -20,7 +20,7 @@ def job_path(id: str) -> str:
     return f"/v1/jobs/{quote(id, safe='')}"
 
 
-class Submitted(Generic[Reply]):
+class Submitted[Reply: BaseModel]:
     def __init__(self, transport: Transport, job: Job, result: type[Reply]) -> None:
         self.job = job  # As it was last seen.
         self._transport = transport

@@ -1,15 +1,13 @@
 """HTTP, with retries where they are safe, and every failure as a `ResightError`."""
 
 import time
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 from pydantic import BaseModel, ValidationError
 
 from resight.client.address import is_local
 from resight.contract.errors import ErrorReply, ResightError
-
-Reply = TypeVar("Reply", bound=BaseModel)
 
 ANSWER_SECONDS = 300
 SLOW_STORE = 2_000_000  # Bytes a second.
@@ -34,7 +32,7 @@ class Transport:
     def close(self) -> None:
         self._http.close()
 
-    def call(self, reply: type[Reply], method: str, path: str, **request: Any) -> Reply:
+    def call[Reply: BaseModel](self, reply: type[Reply], method: str, path: str, **request: Any) -> Reply:
         response = self.send(method, path, **request)
         try:
             return reply.model_validate_json(response.content)

@@ -80,7 +80,7 @@ class Removal(BaseModel):
     keeper_sha256: str
 
     @classmethod
-    def of(cls, extra: Image, keeper: Image) -> "Removal":
+    def of(cls, extra: Image, keeper: Image) -> Removal:
         return cls(id=extra.id, sha256=extra.sha256, keeper=keeper.id, keeper_sha256=keeper.sha256)
 
 

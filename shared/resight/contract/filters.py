@@ -4,7 +4,7 @@ The keys `or` and `and` may instead hold a list of filters, of which one or all 
 """
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any, Self, cast
+from typing import Annotated, Any, Self, cast
 
 from pydantic import (
     BaseModel,
@@ -18,7 +18,6 @@ from pydantic import (
     Tag,
     model_validator,
 )
-from typing_extensions import TypeAliasType
 
 Scalar = StrictBool | StrictInt | StrictFloat | StrictStr
 Scalars = Annotated[list[Scalar], Field(fail_fast=True)]
@@ -38,7 +37,7 @@ class Condition(BaseModel):
     lte: Bound | None = None
     contains: StrictStr | None = Field(None, min_length=1, description="Ignores case and accents.")
     exists: StrictBool | None = Field(None, description="Whether the field holds anything but nulls.")
-    negated: "Scalar | Scalars | Condition | None" = Field(None, alias="not")
+    negated: Scalar | Scalars | Condition | None = Field(None, alias="not")
 
     @model_validator(mode="after")
     def _tests_something(self) -> Self:
@@ -64,10 +63,7 @@ Entry = Annotated[
     | Annotated[list["Filter"], Field(fail_fast=True), Tag("filters")],
     Discriminator(_shape),
 ]
-if TYPE_CHECKING:
-    Filter = dict[str, Entry]
-else:  # pydantic follows a recursive alias only if it has a name.
-    Filter = TypeAliasType("Filter", dict[str, Entry])
+type Filter = dict[str, Entry]
 
 
 def resolved(entry: Entry) -> Condition | list[Filter]:

@@ -52,4 +52,6 @@ def load_clusters(key: str) -> list[Cluster]:
         raise ResightError("conflict", "The job's list of files is gone. Look for duplicates again.")
     arrays = safetensors.numpy.load(stored.data)
     slots, signatures = (np.split(arrays[name], arrays["ends"][:-1]) for name in ("slots", "signatures"))
-    return list(map(Cluster, arrays["numbers"].tolist(), map(np.ndarray.tolist, slots), signatures))
+    return list(
+        map(Cluster, arrays["numbers"].tolist(), map(np.ndarray.tolist, slots), signatures, strict=True)
+    )

@@ -123,7 +123,7 @@ class Column:
             order.sort(key=keys.__getitem__)  # Nearly linear, since the old part is in order.
             ranks = np.zeros(len(order), np.int32)
             ordered = [keys[code] for code in order]
-            ranks[order[1:]] = np.cumsum(list(map(operator.ne, ordered, ordered[1:])))
+            ranks[order[1:]] = np.cumsum(list(map(operator.ne, ordered, ordered[1:], strict=False)))
             self._orders[folded] = order, ranks
         return ranks
 

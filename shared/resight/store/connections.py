@@ -33,7 +33,7 @@ class Connections:
         self._tls = ssl.create_default_context() if self._url.scheme == "https" else None
         self._idle: deque[socket.socket] = deque()
 
-    def request(self, method: str, path: str, headers: Mapping[str, str], body: bytes = b"") -> "Reply":
+    def request(self, method: str, path: str, headers: Mapping[str, str], body: bytes = b"") -> Reply:
         """Returns once the reply's headers have come."""
         lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
         head = f"{method} {path} HTTP/1.1\r\n{lines}content-length: {len(body)}\r\n\r\n".encode()

@@ -5,7 +5,6 @@ import secrets
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
-from typing import TypeVar
 
 from resight.contract.writes import Refusal
 from resight.store import keys
@@ -17,9 +16,6 @@ from resight.store.shard import CHECKED, Head, Shard, State
 # The first digest of each partition. A comparison with the object store runs on all partitions at once.
 PARTITION_STARTS = ("0", "4", "8", "c")
 PAGE = 1000
-
-Key = TypeVar("Key")
-Found = TypeVar("Found")
 
 
 def partition_of(digest: str) -> int:
@@ -128,7 +124,7 @@ class Index:
     def _slot(self, digest: str, head: Head | None) -> int | None:
         return head.slot * len(self.shards) + self._number(digest) if head and head.slot else None
 
-    def _gather(
+    def _gather[Key, Found](
         self, wanted: list[tuple[int, Key]], read: Callable[[Shard, list[Key]], list[Found]]
     ) -> list[Found]:
         """Read keys from their shards, with one call a shard, and keep their order."""

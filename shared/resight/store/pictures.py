@@ -49,7 +49,7 @@ class StoredPicture(BaseModel):
         return np.array([fields], PLACE).view(np.uint8)
 
     @classmethod
-    def from_row(cls, row: np.void) -> "StoredPicture | None":
+    def from_row(cls, row: np.void) -> StoredPicture | None:
         """None for a photo."""
         if not row["count"]:
             return None

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @options.with_settings("model", "originals", "detail")
 def add(
-    settings: "CollectionOptions",
+    settings: CollectionOptions,
     places: Annotated[
         list[str], Argument(metavar="PATH...", help="Files and folders, or s3://BUCKET/PREFIX.")
     ],

@@ -34,7 +34,7 @@ def list_collections(context: Context, json: options.Json = False) -> None:
 @app.command()
 @options.with_settings()
 def create(
-    settings: "CollectionOptions",
+    settings: CollectionOptions,
     name: Annotated[str, Argument()],
     json: options.Json = False,
 ) -> None:
@@ -63,7 +63,7 @@ def delete(name: Annotated[str, Argument()], yes: options.Yes = False) -> None:
 
 @options.with_settings()
 def reindex(
-    settings: "CollectionOptions",
+    settings: CollectionOptions,
     collection: options.Name = options.DEFAULT_COLLECTION,
     json: options.Json = False,
 ) -> None:
@@ -95,7 +95,7 @@ def check(collection: options.Name = options.DEFAULT_COLLECTION, json: options.J
     report_damage("Damaged", result.damaged)
 
 
-def report_damage(label: str, damaged: "list[Refusal]") -> None:
+def report_damage(label: str, damaged: list[Refusal]) -> None:
     from resight.cli.output.terminal import remark
 
     for each in damaged:
@@ -105,7 +105,7 @@ def report_damage(label: str, damaged: "list[Refusal]") -> None:
         raise Exit(options.PARTLY)
 
 
-def show_collection(collection: "Collection", json: bool) -> None:
+def show_collection(collection: Collection, json: bool) -> None:
     from resight.cli.output.terminal import print_json
 
     if json:
@@ -114,7 +114,7 @@ def show_collection(collection: "Collection", json: bool) -> None:
         show_collections([collection])
 
 
-def show_collections(collections: "list[Collection]") -> None:
+def show_collections(collections: list[Collection]) -> None:
     from resight.cli.output.terminal import table
 
     table(

@@ -49,7 +49,7 @@ def compare(
         raise Exit(options.PARTLY)
 
 
-def _show(result: "ComparisonResult", first: Path, second: Path) -> None:
+def _show(result: ComparisonResult, first: Path, second: Path) -> None:
     from resight.cli.output.hits import describe_outline, describe_places, describe_position
     from resight.cli.output.terminal import say, table
 

@@ -33,7 +33,7 @@ PHOTOS = {
 
 
 @options.with_settings("model")
-def demo(settings: "CollectionOptions", report: options.Report = None) -> None:
+def demo(settings: CollectionOptions, report: options.Report = None) -> None:
     """Add free sample photos, and search them in each mode."""
     from resight.cli.output.figures import search_tiles
     from resight.cli.output.hits import show_hits
@@ -74,7 +74,7 @@ def _photo_folder() -> Path:
     return Path(package.origin).parent / "data"
 
 
-def _questions(folder: Path) -> "list[tuple[str, Image, SearchOptions]]":
+def _questions(folder: Path) -> list[tuple[str, Image, SearchOptions]]:
     from PIL import Image, ImageDraw, ImageOps
 
     with Image.open(folder / "astronaut.png") as astronaut, Image.open(folder / "chelsea.png") as cat:

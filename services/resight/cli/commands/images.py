@@ -97,7 +97,7 @@ def _ids(name: str) -> list[str]:
     return list(filter(is_text, dict.fromkeys((name, path_id(Path(name).resolve())))))
 
 
-def _named(pictures: "CollectionClient", name: str) -> list[str]:
+def _named(pictures: CollectionClient, name: str) -> list[str]:
     for id in _ids(name):
         if pictures.get(id):
             return [id]
@@ -110,7 +110,7 @@ def _prefixes(folder: Path | None) -> list[str]:
     return id_prefixes(folder.resolve()) if folder else [""]
 
 
-def _row(image: "Image") -> list[str]:
+def _row(image: Image) -> list[str]:
     from resight.cli.output.terminal import count, describe_metadata, size
 
     length = (

@@ -51,13 +51,13 @@ def job(
     raise Exit(options.PARTLY if failed else 0)
 
 
-def _without_searches(client: "Client") -> "list[Job]":
+def _without_searches(client: Client) -> list[Job]:
     """On a busy service, those that have succeeded would fill the list."""
     jobs = client.jobs(limit=1000)
     return [job for job in jobs if (job.kind, job.state) != ("search", "succeeded")][:LISTED]
 
 
-def show_jobs(jobs: "list[Job]") -> None:
+def show_jobs(jobs: list[Job]) -> None:
     from resight.cli.output.terminal import table
 
     table(
@@ -72,7 +72,7 @@ def show_jobs(jobs: "list[Job]") -> None:
     )
 
 
-def _details(job: "Job") -> str:
+def _details(job: Job) -> str:
     from resight.contract.imports import ImportResult
 
     sentences = [job.error.message if job.error else job.waiting]

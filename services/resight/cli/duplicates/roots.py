@@ -39,7 +39,7 @@ def remember_roots(collection: str, named: Sequence[Path], files: Iterable[Path]
 def recall_roots(collection: str) -> Roots:
     try:
         return Roots.model_validate_json(_store(collection).read_bytes())
-    except (FileNotFoundError, ValidationError):
+    except FileNotFoundError, ValidationError:
         return Roots()
 
 

@@ -88,7 +88,7 @@ def further_pictures(source: ImportSource, path: Path) -> int:
     try:
         with source.open(path) as file, Reader(file, Limits()) as reader:
             pages, seconds = reader.contents.pages or 0, reader.contents.duration or 0
-    except (ResightError, OSError):  # The add will name the cause.
+    except ResightError, OSError:  # The add will name the cause.
         return 0
     return max(0, round(pages * PICTURES_A_PAGE + seconds * PICTURES_A_SECOND) - 1)
 

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from textwrap import shorten
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 from rich import progress
 from rich.cells import cell_len
@@ -18,7 +19,6 @@ from rich.filesize import decimal
 from rich.text import Text
 
 from resight.client import Submitted
-from resight.client.transport import Reply
 from resight.contract.images import Metadata
 
 # Control characters would let a file's name steer the terminal. Surrogates stand for undecodable bytes.
@@ -104,7 +104,7 @@ def bar(label: str, total: int | None = None) -> Iterator[Callable[[float], None
         yield update
 
 
-def await_job(submitted: Submitted[Reply], label: str) -> None:
+def await_job[Reply: BaseModel](submitted: Submitted[Reply], label: str) -> None:
     """Shows a job's progress, and what it is waiting for, until it ends."""
     if submitted.job.ended:
         return
@@ -117,7 +117,7 @@ def await_job(submitted: Submitted[Reply], label: str) -> None:
                 told, told_at = job.waiting, time.monotonic()
 
 
-def watch(submitted: Submitted[Reply], label: str) -> None:
+def watch[Reply: BaseModel](submitted: Submitted[Reply], label: str) -> None:
     """Like `await_job`, for a job that is worth finishing even if the user interrupts."""
     try:
         await_job(submitted, label)
@@ -126,7 +126,7 @@ def watch(submitted: Submitted[Reply], label: str) -> None:
         raise
 
 
-def follow(submitted: Submitted[Reply], label: str) -> Reply:
+def follow[Reply: BaseModel](submitted: Submitted[Reply], label: str) -> Reply:
     watch(submitted, label)
     return submitted.result()
 

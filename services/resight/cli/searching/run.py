@@ -136,7 +136,7 @@ class Searches:
             try:
                 answers = self._counted(chain(checkpoint.answers(), checkpoint.noting(fresh, stamps)))
                 write_answers(checkpoint.report, answers, self.client, queries.picture)
-            except (KeyboardInterrupt, ResightError):
+            except KeyboardInterrupt, ResightError:
                 if self.done:
                     remark(f"Stopped after {self.done:,} of {len(stamps):,}. Run the same command to go on.")
                 else:  # An empty report would only be in the way of a corrected command.

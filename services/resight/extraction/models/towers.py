@@ -62,7 +62,7 @@ def _siglip_image(weights: Weights, quantized: bool) -> bytes:
     tokens = graph.norm(graph.encoder(tokens, _siglip_blocks(weights)), _layer(weights, "post_layernorm"))
 
     stacked = (np.split(weights(f"head.attention.in_proj_{part}"), 3) for part in Affine._fields)
-    query, key, value = map(Affine, *stacked)
+    query, key, value = map(Affine, *stacked, strict=True)
     probe = weights("head.probe") @ query.weight.T + query.bias
     pooled = graph.attention(probe, tokens, key, value, exact=True)
     pooled = graph.linear(pooled, _layer(weights, "head.attention.out_proj"))

@@ -47,4 +47,4 @@ def _features(slots: Ints, gallery: Gallery) -> Ints:
 def _ranking(slots: Ints, scores: Floats, gallery: Gallery) -> Ranking:
     """Ties go to the image with fewer features."""
     order = np.lexsort((_features(slots, gallery), -scores))
-    return Ranking(map(Ranked, slots[order].tolist(), scores[order].clip(0, 1).tolist()))
+    return Ranking(map(Ranked, slots[order].tolist(), scores[order].clip(0, 1).tolist(), strict=True))

@@ -95,7 +95,7 @@ def by_visual_words(view: View, gallery: Gallery, effort: Effort) -> Iterator[Ca
         )
         supports, _, inliers = ransac(here, there, votes.weights[kept], groups, HYPOTHESES)
         order = np.argsort(-np.add.reduceat(votes.votes[kept] * inliers, groups[:, 0]), kind="stable")
-        yield from map(Candidate, votes.slots[batch[order]].tolist(), supports[order].tolist())
+        yield from map(Candidate, votes.slots[batch[order]].tolist(), supports[order].tolist(), strict=True)
         if np.median(supports) < CROWDED:
             return
 

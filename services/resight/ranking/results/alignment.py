@@ -7,7 +7,6 @@ clocks, so the pairs of frames vote for offsets (a Hough transform), and each st
 from collections.abc import Iterable
 from functools import reduce
 from itertools import groupby
-from typing import TypeVar
 
 import numpy as np
 
@@ -22,8 +21,6 @@ REPEAT = 0.8  # of the best offset's votes, for the same frames at another offse
 TINY = 1e-5  # keeps a strength of zero from dividing
 WINDOW = 512  # pairs that are held before they are aligned, which bounds what a long clip carries
 
-Located = TypeVar("Located", Hit, ComparisonResult)
-
 
 def gathered(places: Iterable[MatchedPlace]) -> list[MatchedPlace]:
     """Places so far, joined where that can be done before the whole query has been seen."""
@@ -34,7 +31,7 @@ def gathered(places: Iterable[MatchedPlace]) -> list[MatchedPlace]:
     return _aligned(pairs) if len(pairs) > WINDOW else pairs
 
 
-def settled(found: Located) -> Located:
+def settled[Located: (Hit, ComparisonResult)](found: Located) -> Located:
     """With its final places."""
     if not _are_pairs_of_frames(found.places):
         return found

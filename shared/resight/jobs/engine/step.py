@@ -41,7 +41,7 @@ class Outcome(Message):
     error: Problem | None = None
 
     @classmethod
-    def of(cls, result: BaseModel) -> "Outcome":
+    def of(cls, result: BaseModel) -> Outcome:
         return cls(result=result.model_dump(mode="json"))
 
 

@@ -15,7 +15,7 @@ from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from threading import Thread
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import structlog
 from pydantic import ValidationError
@@ -33,8 +33,7 @@ from resight.launch import check_object_store, launch, log_as_json
 from resight.store.scratch import scratch
 from resight.store.stores import stores
 
-S = TypeVar("S", bound=Step)
-Handler = Callable[[S, Claim], Next]
+type Handler[S: Step] = Callable[[S, Claim], Next]
 
 # A step whose worker has died this many times is taken to be the cause.
 MAX_ATTEMPTS = 5
@@ -50,7 +49,7 @@ log = structlog.get_logger()
 class Worker:
     """A service makes one, as `worker` in its `__main__` module, where a spawned process finds it again."""
 
-    current: ClassVar["Worker | None"] = None
+    current: ClassVar[Worker | None] = None
 
     def __init__(
         self,
@@ -70,7 +69,7 @@ class Worker:
         self._is_busy = self._is_stopping = False
         Worker.current = self
 
-    def handle(self, kind: type[S], handler: Handler[S]) -> None:
+    def handle[S: Step](self, kind: type[S], handler: Handler[S]) -> None:
         self._handlers[kind.__name__.encode()] = kind, handler
 
     def main(self) -> None:
@@ -153,7 +152,7 @@ class Worker:
         try:
             kind, handler = self._handlers[claim.task]
             step = kind.model_validate_json(claim.arguments)
-        except (KeyError, ValidationError):
+        except KeyError, ValidationError:
             step, handler = Step(), self._start_over
         if claim.attempt > MAX_ATTEMPTS and step.gives_up:
             cause = f"Its {self._service} worker died {MAX_ATTEMPTS} times."

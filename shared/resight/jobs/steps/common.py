@@ -26,7 +26,7 @@ class StoredFile(Message):
     @classmethod
     def stored(
         cls, uid: str, record: Record, region: Region | None = None, place: Place | None = None
-    ) -> "StoredFile":
+    ) -> StoredFile:
         assert record.image
         return cls(
             key=keys.Objects(uid).file(record.digest, record.upload_id, record.kept),

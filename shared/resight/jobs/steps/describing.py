@@ -32,7 +32,7 @@ class Describe(DescribingStep):
     then: Commit | None = None  # Without it, the outcome is a `FileSummary`.
 
     @classmethod
-    def upload(cls, commit: Commit) -> "Describe":
+    def upload(cls, commit: Commit) -> Describe:
         """The first step of an add."""
         upload, settings = commit.upload, commit.settings
         folder = keys.Objects(commit.uid).file(keys.digest(upload.id), upload.upload_id)

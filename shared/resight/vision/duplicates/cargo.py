@@ -69,7 +69,7 @@ class Header:
         """For what cannot be compared, so that no other file is taken to have it."""
         self.note(name, object())
 
-    def beyond(self, other: "Header") -> list[str]:
+    def beyond(self, other: Header) -> list[str]:
         """The names of what it carries and the other lacks."""
         return [name for name, values in self.cargo.items() if not values <= other.cargo.get(name, set())]
 

@@ -23,7 +23,7 @@ class Coding:
     subsampling: int = -1
 
     @classmethod
-    def of(cls, image: Image.Image, data: bytes) -> "Coding":
+    def of(cls, image: Image.Image, data: bytes) -> Coding:
         if isinstance(image, JpegImagePlugin.JpegImageFile) and image.mode in ("L", "RGB"):
             tables = tuple(map(tuple, image.quantization.values()))
             return cls(tables=tables, subsampling=JpegImagePlugin.get_sampling(image))

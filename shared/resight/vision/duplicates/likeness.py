@@ -95,5 +95,5 @@ def _mismatch(one: Bytes, other: Bytes, steps: tuple[float, float], resized: boo
 
 
 def _steps(one: Rendition, other: Rendition) -> tuple[float, float]:
-    luma, chroma = map(max, one.coding.steps, other.coding.steps)
+    luma, chroma = map(max, one.coding.steps, other.coding.steps, strict=True)
     return luma, chroma

@@ -134,5 +134,5 @@ def _sample(rendition: Rendition, centre: tuple[float, float], side: float) -> B
         start = int(max(0, min(share * length - side / 2, length - side))) // BLOCK * BLOCK
         return start, min(length - start, int(side // BLOCK + 1) * BLOCK)
 
-    (x, width), (y, height) = map(span, centre, rendition.size)
+    (x, width), (y, height) = map(span, centre, rendition.size, strict=True)
     return x, y, width, height

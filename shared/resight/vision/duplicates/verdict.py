@@ -21,7 +21,7 @@ class PairVerdict(BaseModel):
     region: Region | None = None
     place: Place | None = None
 
-    def swapped(self) -> "PairVerdict":
+    def swapped(self) -> PairVerdict:
         """The same, with the files named in the other order."""
         return self.model_copy(
             update={"keeper": self.keeper and ("other" if self.keeper == "one" else "one")}

@@ -102,7 +102,7 @@ def srgb_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | No
     try:
         source = ImageCms.ImageCmsProfile(BytesIO(profile))
         transform = ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
-    except (OSError, ImageCms.PyCMSError):
+    except OSError, ImageCms.PyCMSError:
         return None
     probe = Image.fromarray(PROBE_COLOURS).convert(mode)
     shift = np.asarray(transform.apply(probe), int) - np.asarray(probe.convert("RGB"))

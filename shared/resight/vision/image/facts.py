@@ -118,7 +118,7 @@ def _text(value: object) -> str:
 def _degrees(parts: Any, hemisphere: object) -> float:
     try:
         degrees = sum(float(part) / 60**place for place, part in enumerate(parts))
-    except (TypeError, ValueError, ZeroDivisionError):
+    except TypeError, ValueError, ZeroDivisionError:
         return math.nan
     return -degrees if _text(hemisphere).upper() in ("S", "W") else degrees
 

@@ -28,7 +28,7 @@ class Picture:
         return np.asarray(cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY), np.uint8)
 
     @cached_property
-    def overview(self) -> "Picture":
+    def overview(self) -> Picture:
         """At the size where its edges, colours and textures are measured."""
         return replace(self, pixels=resized(self.pixels, OVERVIEW_SIDE))
 

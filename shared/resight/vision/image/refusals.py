@@ -34,7 +34,7 @@ def decoding() -> Iterator[None]:
     """Each codec has its own exceptions for bad data. They all become one refusal."""
     try:
         yield
-    except (ResightError, MemoryError):
+    except ResightError, MemoryError:
         raise
     except (LookupError, StopIteration) as error:
         raise unreadable(

@@ -8,7 +8,6 @@ does not change is never out of reach.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Generic, TypeVar
 
 import cv2
 import numpy as np
@@ -30,11 +29,9 @@ TRACKING_ERROR = 14  # grey levels
 BLANK_LEVELS = 12
 CANDIDATE_SECONDS = 0.4
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True, eq=False)
-class Sample(Generic[T]):
+class Sample[T]:
     time: float
     pixels: Bytes  # RGB, at SAMPLE_SIZE
     frame: T
@@ -58,17 +55,17 @@ class Sample(Generic[T]):
     def is_blank(self) -> bool:
         return all(np.ptp(channel) < BLANK_LEVELS for channel in cv2.split(self.pixels))
 
-    def moved(self, motion: Floats) -> "Sample[T]":
+    def moved(self, motion: Floats) -> Sample[T]:
         pixels = cv2.warpAffine(self.pixels, motion, SAMPLE_SIZE, borderMode=cv2.BORDER_REPLICATE)
         return replace(self, pixels=np.asarray(pixels, np.uint8))
 
-    def change(self, other: "Sample[T]") -> float:
+    def change(self, other: Sample[T]) -> float:
         """The share of pixels that differ."""
         red, green, blue = cv2.split(cv2.absdiff(self.smooth, other.smooth))
         return np.count_nonzero(cv2.max(cv2.max(red, green), blue) > CHANGED_LEVELS) / red.size
 
 
-class Span(Generic[T]):
+class Span[T]:
     def __init__(self, first: Sample[T], resumed_from: float | None = None) -> None:
         """A still span that an earlier task began is resumed with its chosen frame and its start."""
         self.start = first.time if resumed_from is None else resumed_from
@@ -136,7 +133,7 @@ class Span(Generic[T]):
         self._reference, self._corners = self._previous, self._previous.corners
 
 
-def _camera_motion(before: Sample[T], after: Sample[T]) -> Floats | None:
+def _camera_motion[T](before: Sample[T], after: Sample[T]) -> Floats | None:
     """The affine map (2, 3) that most corners share, by optical flow. None if they are lost."""
     corners = before.corners
     if len(corners) < LEAST_CORNERS:

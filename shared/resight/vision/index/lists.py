@@ -38,7 +38,7 @@ class Probes(NamedTuple):
     def each(cls, lists: Ints) -> Self:
         return cls(np.arange(len(lists)), lists, np.ones(len(lists), np.float32))
 
-    def at(self, chosen: Ints | slice) -> "Probes":
+    def at(self, chosen: Ints | slice) -> Probes:
         return Probes(self.features[chosen], self.lists[chosen], self.chances[chosen])
 
 

@@ -40,7 +40,7 @@ class Overlap:
     their_outline: Shape
 
     @classmethod
-    def of(cls, ours: Subject, theirs: Subject, alignment: Alignment) -> "Overlap | None":
+    def of(cls, ours: Subject, theirs: Subject, alignment: Alignment) -> Overlap | None:
         """None if the map is degenerate, or leaves the pictures no common ground."""
         if not is_regular(alignment.matrix):
             return None
@@ -75,7 +75,7 @@ class Overlap:
             return self.their_outline
         return outline if area(outline) > LEAST_SILHOUETTE * area(self.their_outline) else self.their_outline
 
-    def canvas(self, side: int, ours: Bytes, theirs: Bytes) -> "Canvas":
+    def canvas(self, side: int, ours: Bytes, theirs: Bytes) -> Canvas:
         """With about the area of a square of that side, unless the coarser of these pixels has less."""
         corner, extent = self.compared.min(axis=0), np.ptp(self.compared, axis=0)
         sharpest = min(max(ours.shape) * self.scale, max(theirs.shape))

@@ -33,7 +33,7 @@ class View:
     inverted: bool = False
 
     @cached_property
-    def mirror(self) -> "View":
+    def mirror(self) -> View:
         return View(mirrored(self.features, 1), FLIP @ self.from_picture, self.inverted)
 
     @cached_property

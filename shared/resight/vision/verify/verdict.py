@@ -64,7 +64,7 @@ class VerdictModel:
         save_file(arrays, path, {"inputs": json.dumps(self.inputs)})
 
     @classmethod
-    def load(cls, path: Path) -> "VerdictModel":
+    def load(cls, path: Path) -> VerdictModel:
         with safe_open(path, "numpy") as file:
             trees = {q: Trees(*(file.get_tensor(f"{q}.{name}") for name in Trees._fields)) for q in QUESTIONS}
             return cls(json.loads(file.metadata()["inputs"]), trees)

@@ -20,7 +20,7 @@ class FieldReader:
     def number(self, size: int, *, signed: bool = False) -> int:
         return int.from_bytes(self.take(size), signed=signed)
 
-    def boxes(self) -> Iterator[tuple[bytes, "FieldReader"]]:
+    def boxes(self) -> Iterator[tuple[bytes, FieldReader]]:
         while len(self.rest) >= 8:
             size, kind, header = self.number(4), bytes(self.take(4)), 8
             if size == 1:

@@ -79,7 +79,7 @@ class Raw(Pages):
         """The largest JPEG in the file."""
         try:
             thumbnail = self._raw.extract_thumb()
-        except (rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError):
+        except rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError:
             return None
         return bytes(thumbnail.data) if thumbnail.format == rawpy.ThumbFormat.JPEG else None
 

@@ -146,7 +146,7 @@ class Tiff(Pages):
         try:
             for later in self._directories(offset):
                 self._is_page(later)
-        except (TiffFileError, struct.error):
+        except TiffFileError, struct.error:
             return True
         return False
 

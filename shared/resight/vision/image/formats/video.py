@@ -144,7 +144,7 @@ class Video(Film):
             self._open()
         self._fresh, self._reached = False, 0.0
 
-    def _packets(self) -> Iterator["av.Packet[av.VideoStream]"]:
+    def _packets(self) -> Iterator[av.Packet[av.VideoStream]]:
         """The video's packets, up to the end or to damage that hides the rest."""
         try:
             for packet in self._container.demux():
