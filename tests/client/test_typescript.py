@@ -9,6 +9,8 @@ from tests.synthetic import jpeg
 
 HERE = Path(__file__).parent
 MODULES = HERE.parent.parent / "node_modules"
+# The generator calls the API of TypeScript 5, which later releases lack. Its output must suit the latest.
+COMPILER = MODULES / "typescript-7/bin/tsc"
 GENERATE = """
 import { readFileSync, writeFileSync } from "node:fs";
 import generate, { astToString } from "openapi-typescript";
@@ -43,8 +45,6 @@ def test_a_generated_client_adds_and_reads_typed_hits(stack, http, collection, t
     shutil.copy(HERE / "typescript" / "example.ts", tmp_path)
 
     node("--input-type=module", "-e", GENERATE)
-    node(
-        MODULES / "typescript/bin/tsc", "--strict", "--target", "es2022", "--module", "nodenext", "example.ts"
-    )
+    node(COMPILER, "--strict", "--target", "esnext", "--module", "nodenext", "example.ts")
     output = node("--input-type=module", "-e", RUN, "--", stack.url, stack.key, collection.name)
     assert json.loads(output) == [["sku-1"], ["sku-1 copy"]]
