@@ -43,7 +43,7 @@ def learn(photos: Sequence[Embedded], drawings: Sequence[Embedded]) -> Calibrati
         probe=unit(probe),
         drawing=drawn.mean(axis=0),
         drawing_layout=np.mean([drawing.patches for drawing in drawings], axis=0),
-        nuisance_axes=(axes[:, -NUISANCE_AXES:] * np.sqrt(1 - kept)).T,
+        nuisance_axes=(axes[:, -NUISANCE_AXES:] * np.sqrt(1 - kept)).T.astype(np.float32),
     )
 
 

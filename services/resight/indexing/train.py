@@ -30,7 +30,7 @@ def learn(features: Features, seed: int = 0) -> Vocabulary:
     random = np.random.default_rng(seed)
     roots, reflections = root_sift(features.descriptors), root_sift(mirrored(features, 1).descriptors)
     even, odd = (roots + reflections) / 2, (roots - reflections) / 2
-    mean = even.mean(axis=0)
+    mean = even.mean(axis=0, dtype=np.float32)
     even -= mean
     (even_axes, even_variance), (odd_axes, odd_variance) = _principal(even), _principal(odd)
     scaled = np.hstack([even_axes * even_variance**WHITENING_POWER, odd_axes * odd_variance**WHITENING_POWER])

@@ -65,7 +65,7 @@ def _linear(inputs: Floats, targets: Floats) -> Projection:
     """Ridge regression, scaled so that its outputs are about 1 long even if they are not normalised."""
     centred = _centred(inputs)
     scatter = centred.T @ centred + EMBEDDING_RIDGE * np.eye(inputs.shape[1], dtype=np.float32)
-    matrix = np.linalg.solve(scatter, centred.T @ targets)
+    matrix = np.linalg.solve(scatter, centred.T @ targets).astype(np.float32)
     return Projection(inputs.mean(axis=0), matrix / np.linalg.norm(centred @ matrix, axis=1).mean())
 
 

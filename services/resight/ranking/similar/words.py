@@ -35,7 +35,8 @@ def by_text(query: Query, gallery: Gallery) -> Ranking:
             exact = sigmoid(LARGE_SCALE.logits(dots(np.stack(list(seen.values())), text)))
             # The others rank below the better half of the leaders, and may pass the worse half.
             scores[list(seen)] = 0
-            scores *= min(1, 0.99 * np.median(exact) / scores.max(initial=1e-9, where=gallery.allowed))
+            best_other = scores.max(initial=1e-9, where=gallery.allowed)
+            scores *= min(1, float(0.99 * np.median(exact) / best_other))
             scores[list(seen)] = exact
     return Ranking(descending(scores, gallery.allowed))
 

@@ -70,7 +70,7 @@ class Mismatch(NamedTuple):
     @property
     def region(self) -> Region | None:
         """Around the cells that stand out most, in shares of the picture. None if they are everywhere."""
-        cells = self.excess > max(1, self.excess.max() / 3)
+        cells = self.excess > max(1, float(self.excess.max()) / 3)
         x, y, width, height = (
             np.divide(cv2.boundingRect(cells.astype(np.uint8)), cells.shape[::-1] * 2).round(4).tolist()
         )

@@ -29,8 +29,8 @@ def signature(pixels: Bytes) -> Bytes:
     chroma = cv2.resize(colours, (CHROMA_SIDE, CHROMA_SIDE), interpolation=cv2.INTER_AREA)[..., 1:] - 128
     mean = luma.mean()
     structure = luma - mean - (1 - BROAD_WEIGHT) * (cv2.GaussianBlur(luma, (0, 0), 2) - mean)
-    parts = structure.ravel(), CHROMA_WEIGHT * chroma.ravel(), [mean / 8, NOISE_FLOOR * LUMA_SIDE]
-    vector = unit(np.concatenate(parts, dtype=np.float32))
+    levels = np.array([mean / 8, NOISE_FLOOR * LUMA_SIDE])
+    vector = unit(np.concatenate([structure, CHROMA_WEIGHT * chroma, levels], axis=None, dtype=np.float32))
     return np.rint(np.pad(vector, (0, WIDTH - len(vector))) * LEVELS).astype("<i2").view(np.uint8)
 
 
