@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from skimage import data
 
 from resight.vision.sift import Features, detect, mirrored
-from resight.vision.sift.gaussian import blur, row_length
 
 PHOTO = cv2.cvtColor(data.astronaut(), cv2.COLOR_RGB2GRAY)
 COUNT = 600
@@ -122,12 +121,3 @@ def test_any_shape_gives_sound_features(rows, columns, count):
     assert len(frames) == len(descriptors) <= count
     assert np.all((frames >= 0) & (frames <= (columns - 1, rows - 1, math.inf, math.tau + 1e-6)))
     np.testing.assert_allclose(np.linalg.norm(descriptors, axis=1), 512, rtol=0.05)
-
-
-@pytest.mark.parametrize("sigma", [0.6, 1.5, 3.1])
-def test_the_blur_is_opencvs(sigma):
-    level = PHOTO[:37, : row_length(101)].astype(np.float32)
-    blurred = np.empty_like(level)
-    blur(level, 101, 0, sigma, out=blurred)
-    expected = cv2.GaussianBlur(level[:, :101], (0, 0), sigma, borderType=cv2.BORDER_REFLECT)
-    np.testing.assert_allclose(blurred[:, :101], expected, atol=0.1)

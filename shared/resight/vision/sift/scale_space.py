@@ -1,12 +1,13 @@
 """The Gaussian pyramid."""
 
+import math
 from typing import NamedTuple
 
 import cv2
 
 from resight.vision.arrays import Bytes, Floats
-from resight.vision.sift.gaussian import blur, row_length
-from resight.vision.simd import aligned
+from resight.vision.filters import RUN, filter_into, gaussian
+from resight.vision.simd import LANES, aligned
 
 STEPS = 3  # levels from one blur to twice that blur
 BLUR = 1.6  # of an octave's base level, in its own pixels
@@ -42,11 +43,11 @@ def pyramid(grey: Bytes) -> Pyramid:
     """Every octave spans the whole picture, edge to edge, so that no side of it is favoured."""
     octaves = _octaves(*grey.shape)
     # Allocated by NumPy, which asks for huge pages.
-    atlas = aligned.py_func((octaves[-1].bottom if octaves else 0, row_length(grey.shape[1])))
+    atlas = aligned.py_func((octaves[-1].bottom if octaves else 0, _row_length(grey.shape[1])))
     for before, octave in zip([None, *octaves], octaves, strict=False):
         levels, columns, blurs = octave.levels(atlas), octave.columns, octave.blurs
         base = levels[0 if before else 1]
-        base[:, columns : row_length(columns)] = 0
+        base[:, columns : _row_length(columns)] = 0
         if before:
             twice_blurred = before.levels(atlas)[-3, :, : before.columns]
             cv2.resize(
@@ -54,9 +55,9 @@ def pyramid(grey: Bytes) -> Pyramid:
             )
         else:
             base[:, :columns] = grey
-            blur(base, columns, CAMERA_BLUR, blurs[0], out=levels[0])
+            _blur(base, columns, CAMERA_BLUR, blurs[0], out=levels[0])
         for n in range(1, len(blurs)):
-            blur(levels[n - 1], columns, blurs[n - 1], blurs[n], out=levels[n])
+            _blur(levels[n - 1], columns, blurs[n - 1], blurs[n], out=levels[n])
     return Pyramid(atlas, octaves)
 
 
@@ -68,3 +69,13 @@ def _octaves(rows: int, columns: int) -> list[Octave]:
         octaves.append(Octave(top, rows, columns, blurs))
         rows, columns = -(-rows // 2), -(-columns // 2)
     return octaves
+
+
+def _row_length(columns: int) -> int:
+    """Room for whole runs. The further cache line keeps a column's pixels from competing in the cache."""
+    return -(-columns // RUN) * RUN + LANES
+
+
+def _blur(level: Floats, columns: int, present: float, wanted: float, out: Floats) -> None:
+    """Takes a level from a blur of `present` pixels to one of `wanted`."""
+    filter_into(out, level, None, columns, gaussian(math.sqrt(wanted**2 - present**2)), 1, True)

@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 from numba import njit
 
-from resight.vision.arrays import Bytes, Floats, Ints
+from resight.vision.arrays import Bytes, Ints
+from resight.vision.components import components
 
 CELL = 8  # pixels a side of one value of the result
 # An edge is this share of the picture's steepest gradient. Less finds faint text, but joins it to its ground.
@@ -27,10 +28,8 @@ LEVELS = 32
 TAN_22_5 = 0.4142
 
 PRINTED_SHARE = 0.03  # of a picture's area in text-like regions, from which it counts as print
-PAPER, INK = (
-    10,
-    32,
-)  # grey levels from the local ground, up to which a pixel is paper and from which it is ink
+# Grey levels from the local ground, up to which a pixel is paper and from which it is ink.
+PAPER, INK = 10, 32
 LINE_HEIGHT = 14  # pixels: taller marks are not small print
 
 
@@ -49,11 +48,11 @@ def is_print(grey: Bytes, regions: Bytes) -> bool:
         return True
     ground = cv2.medianBlur(np.ascontiguousarray(grey[::CELL, ::CELL]), 7)
     contrast = cv2.absdiff(grey, cv2.resize(ground, grey.shape[::-1]))
-    if np.mean(contrast < PAPER) < 0.5:
+    if np.count_nonzero(contrast < PAPER) < contrast.size / 2:
         return False
-    marks = cv2.connectedComponentsWithStats((contrast > INK).astype(np.uint8))[2][1:]
-    low = marks[:, cv2.CC_STAT_HEIGHT] <= LINE_HEIGHT
-    return bool(marks[low, cv2.CC_STAT_AREA].sum() > marks[~low, cv2.CC_STAT_AREA].sum() / 2)
+    _, boxes, areas = components((contrast > INK).view(np.uint8), True)
+    low = boxes[:, 3] - boxes[:, 1] <= LINE_HEIGHT
+    return bool(areas[low].sum() > areas[~low].sum() / 2)
 
 
 def _stroked(grey: Bytes) -> Ints:
@@ -62,45 +61,54 @@ def _stroked(grey: Bytes) -> Ints:
     steepness = cv2.addWeighted(
         cv2.convertScaleAbs(across, alpha=0.25), 0.75, cv2.convertScaleAbs(down, alpha=0.25), 0.75, 0
     )
-    _, edges = cv2.threshold(steepness, EDGE_SHARE * float(steepness.max()), 1, cv2.THRESH_BINARY)
-    edges -= cv2.morphologyEx(edges, cv2.MORPH_OPEN, np.ones((RULE_LENGTH, 1), np.uint8))
+    edges = np.asarray(steepness > int(EDGE_SHARE * int(steepness.max()))).view(np.uint8)
+    _erase_rules(edges)
     words = cv2.morphologyEx(edges, cv2.MORPH_CLOSE, np.ones((1, LETTER_GAP), np.uint8))
-    count, labels = cv2.connectedComponents(words, connectivity=4)
-    boxes, areas, directions = _measure(np.asarray(labels, np.int32), count, across, down)
-
-    total = directions.sum(axis=1) + 1
-    symmetry = 1 - np.abs(directions[:, :4] - directions[:, 4:]).sum(axis=1) / total
-    axes = (directions[:, 0:4:2] + directions[:, 4:8:2]) / total[:, None]
-    stroked = (
-        (areas >= LEAST_PIXELS)
-        & (areas >= LEAST_DENSITY * (boxes[:, 2:] - boxes[:, :2]).prod(axis=1))
-        & (symmetry >= LEAST_SYMMETRY)
-        & (axes.sum(axis=1) >= LEAST_AXIAL)
-        & (axes.min(axis=1) >= LEAST_EACH_AXIS)
-    )
-    return np.compress(stroked, boxes, axis=0)
+    return _like_letters(*components(np.asarray(words, np.uint8), False), across, down)
 
 
 @njit(cache=True, nogil=True)
-def _measure(labels: Ints, count: int, across: Ints, down: Ints) -> tuple[Ints, Ints, Floats]:
-    """Each component's box (left, top, right, bottom), area, and gradient in each of 8 directions."""
-    boxes = np.zeros((count, 4), np.int64)
-    boxes[:, :2] = max(labels.shape)
-    areas = np.zeros(count, np.int64)
-    directions = np.zeros((count, 8), np.float32)
-    for y in range(labels.shape[0]):
-        for x in range(labels.shape[1]):
-            label = labels[y, x]
-            if label == 0:
-                continue
-            boxes[label, 0], boxes[label, 1] = min(boxes[label, 0], x), min(boxes[label, 1], y)
-            boxes[label, 2], boxes[label, 3] = max(boxes[label, 2], x + 1), y + 1
-            areas[label] += 1
+def _erase_rules(edges: Bytes) -> None:
+    """Upright runs of RULE_LENGTH. One that touches the top or bottom counts as going on for half of that."""
+    rows, columns = edges.shape
+    heights = np.empty((rows + 1, columns), np.uint8)  # of the run that ends above each row
+    heights[0] = RULE_LENGTH // 2
+    for y in range(rows):
+        for x in range(columns):
+            heights[y + 1, x] = edges[y, x] * min(np.uint8(heights[y, x] + 1), np.uint8(RULE_LENGTH))
+    is_rule = (heights[rows] > RULE_LENGTH // 2).view(np.uint8)
+    for y in range(rows - 1, -1, -1):
+        for x in range(columns):
+            is_rule[x] = edges[y, x] & (is_rule[x] | (heights[y + 1, x] == RULE_LENGTH))
+            edges[y, x] ^= is_rule[x]
+
+
+@njit(cache=True, nogil=True)
+def _like_letters(runs: Ints, boxes: Ints, areas: Ints, across: Ints, down: Ints) -> Ints:
+    """The boxes of the dense components whose gradient, summed in 8 directions, is balanced and axial."""
+    kept = np.empty(len(boxes), np.bool_)
+    for n in range(len(boxes)):
+        box_area = (boxes[n, 2] - boxes[n, 0]) * (boxes[n, 3] - boxes[n, 1])
+        kept[n] = areas[n] >= max(LEAST_PIXELS, LEAST_DENSITY * box_area)
+    directions = np.zeros((len(boxes), 8), np.float32)
+    for n in range(len(runs)):
+        y, label = runs[n, 0], runs[n, 3]
+        for x in range(runs[n, 1], runs[n, 2] if kept[label] else 0):
             dx, dy = np.float32(across[y, x]), np.float32(down[y, x])
             level, upright = abs(dy) < TAN_22_5 * abs(dx), abs(dx) < TAN_22_5 * abs(dy)
             line = 0 if level else 2 if upright else 1 + 2 * (dx * dy < 0)
             directions[label, line + 4 * ((dx if level else dy) < 0)] += np.sqrt(dx * dx + dy * dy)
-    return boxes, areas, directions
+    for n in np.flatnonzero(kept):
+        sums, imbalance = directions[n], 0.0
+        for line in range(4):
+            imbalance += abs(sums[line] - sums[line + 4])
+        total, sideways, upward = sums.sum() + 1, sums[0] + sums[4], sums[2] + sums[6]
+        kept[n] = (
+            1 - imbalance / total >= LEAST_SYMMETRY
+            and sideways + upward >= LEAST_AXIAL * total
+            and min(sideways, upward) >= LEAST_EACH_AXIS * total
+        )
+    return boxes[kept]
 
 
 @njit(cache=True, nogil=True)
