@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from resight.vision.arrays import Bytes, Ints
+from resight.vision.compiled import kernel
 from resight.vision.simd import bitmask, load, lowest_bit
 
 LANES = 64
@@ -19,7 +19,7 @@ class Components(NamedTuple):
     areas: Ints
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def components(mask: Bytes, diagonal: bool) -> Components:
     """Of the pixels that are not 0. With `diagonal`, those that touch at a corner are connected too."""
     runs = _runs(mask)
@@ -48,7 +48,7 @@ def components(mask: Bytes, diagonal: bool) -> Components:
     return Components(runs, boxes[:count], areas[:count])
 
 
-@njit(cache=True)
+@kernel
 def _runs(mask: Bytes) -> Ints:
     rows, columns = mask.shape
     runs, line = np.empty((rows * (columns // 2 + 1), 4), np.int32), np.zeros(columns + LANES + 1, np.uint8)
@@ -65,7 +65,7 @@ def _runs(mask: Bytes) -> Ints:
     return runs[: ends // 2]
 
 
-@njit(cache=True)
+@kernel
 def _root(parents: Ints, n: int) -> int:
     while parents[n] != n:
         parents[n] = n = parents[parents[n]]

@@ -6,9 +6,9 @@ A kernel is given by its half: the centre tap, then those to one side of it.
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 
 from resight.vision.arrays import Bytes, Floats
+from resight.vision.compiled import kernel
 from resight.vision.simd import Vector, aligned, astype, load, padded, store
 
 REACH = 4  # in standard deviations: less is faster, but the cut-off tail makes false extrema
@@ -32,32 +32,32 @@ def chained(first: Floats, second: Floats) -> Floats:
     return np.asarray(both[len(both) // 2 :], np.float32)
 
 
-def filtered(plane: Bytes | Floats, kernel: Floats, times: Floats | None = None, step: int = 1) -> Floats:
+def filtered(plane: Bytes | Floats, taps: Floats, times: Floats | None = None, step: int = 1) -> Floats:
     """Every `step`-th pixel of a plane, or of its product with `times`, filtered both ways.
 
     Edges are reflected about their last pixel, as OpenCV's are by default.
     """
     rows, columns = plane.shape
     out = np.empty((-(-rows // step), max(RUN, -(-columns // step))), np.float32)
-    filter_into(out, _wide(plane), None if times is None else _wide(times), columns, kernel, step, False)
+    filter_into(out, _wide(plane), None if times is None else _wide(times), columns, taps, step, False)
     return np.ascontiguousarray(out[:, : -(-columns // step)])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def filter_into(
     out: Floats,
     plane: Bytes | Floats,
     times: Floats | None,
     columns: int,
-    kernel: Floats,
+    taps: Floats,
     step: int,
     repeats: bool,
 ) -> None:
-    """The first `columns` of arrays that are at least a RUN wide. A reflection `repeats` the last pixel, or not.
+    """The first `columns` of arrays at least a RUN wide. A reflection `repeats` the last pixel, or not.
 
-    Down, then across, one row at a time so that it stays in the cache. The last run may overlap the one before.
+    Down, then across, one row at a time so that it stays in the cache. The last two runs may overlap.
     """
-    rows, radius, margin, last = len(plane), len(kernel) - 1, padded(len(kernel)), plane.shape[1] - RUN
+    rows, radius, margin, last = len(plane), len(taps) - 1, padded(len(taps)), plane.shape[1] - RUN
     if min(rows, columns) + repeats <= radius:
         raise ValueError("The kernel reaches beyond the picture's reflection.")
     line, unsampled = aligned((margin + padded(columns, RUN) + margin,)), aligned((1, plane.shape[1]))
@@ -65,19 +65,19 @@ def filter_into(
     for y in range(0, rows, step):
         for start in range(0, columns, RUN):
             x = min(start, last)
-            total = kernel[0] * _run(plane, times, y, x)
+            total = taps[0] * _run(plane, times, y, x)
             for tap in range(1, radius + 1):
                 above, below = max(y - tap, tap - y - repeats), min(y + tap, 2 * rows - 2 + repeats - y - tap)
-                total += kernel[tap] * (_run(plane, times, above, x) + _run(plane, times, below, x))
+                total += taps[tap] * (_run(plane, times, above, x) + _run(plane, times, below, x))
             store(line, margin + x, total)
         for n in range(1, radius + 1):
             line[margin - n] = line[margin + n - repeats]
             line[margin + columns - 1 + n] = line[margin + columns - 1 - n + repeats]
         for start in range(0, columns, RUN):
             x = min(start, last)
-            total = kernel[0] * load(line, margin + x, RUN)
+            total = taps[0] * load(line, margin + x, RUN)
             for tap in range(1, radius + 1):
-                total += kernel[tap] * (load(line, margin + x - tap, RUN) + load(line, margin + x + tap, RUN))
+                total += taps[tap] * (load(line, margin + x - tap, RUN) + load(line, margin + x + tap, RUN))
             if step == 1:
                 store(out, (y, x), total)
             else:
@@ -86,7 +86,7 @@ def filter_into(
             out[np.uint64(y // step), x] = unsampled[0, np.uint64(x * step)]
 
 
-@njit(cache=True)
+@kernel
 def _run(plane: Bytes | Floats, times: Floats | None, y: int, x: int) -> Vector:
     values = astype(load(plane, (y, x), RUN), np.float32)
     return values if times is None else values * load(times, (y, x), RUN)

@@ -1,24 +1,25 @@
 """The product of small matrices, for kernels. At these sizes a call of BLAS takes twice as long."""
 
 import numpy as np
-from numba import njit
 
 from resight.vision.arrays import Floats
-from resight.vision.simd import full, load, store
+from resight.vision.compiled import kernel
+from resight.vision.simd import HAS_WIDE_REGISTERS, LANES, full, load, store
 
-TILE = 64  # columns whose sums stay in registers, four rows at a time
+TILE = 64
+SPAN = TILE if HAS_WIDE_REGISTERS else LANES  # columns whose sums stay in registers, four rows at a time
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def multiply(left: Floats, right: Floats, out: Floats) -> None:
     """`left @ right`. The columns of `right` and `out` come in whole tiles."""
     last = len(left) - 1
-    for column in range(0, right.shape[1], TILE):
+    for column in range(0, right.shape[1], SPAN):
         for a in range(0, len(left), 4):
             b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
-            sum_a = sum_b = sum_c = sum_d = full(TILE, np.float32(0))
+            sum_a = sum_b = sum_c = sum_d = full(SPAN, np.float32(0))
             for n in range(len(right)):
-                row = load(right, (n, column), TILE)
+                row = load(right, (n, column), SPAN)
                 sum_a += row * left[np.uint64(a), n]
                 sum_b += row * left[np.uint64(b), n]
                 sum_c += row * left[np.uint64(c), n]

@@ -3,8 +3,6 @@
 numba vectorises only simple loops, and keeps their sums in memory. With this type a kernel says what stays in
 registers. Operators work lane by lane, as NumPy's do, and a scalar takes the type of the vector beside it.
 Nothing checks bounds: an array must have room for every lane that is loaded or stored.
-
-numba's cache does not notice a change to this file, so clear it after one.
 """
 
 import operator
@@ -13,11 +11,15 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from resight.vision.compiled import kernel
+
+FEATURES = frozenset(cpu_target.target_context.codegen().magic_tuple()[2].split(","))  # of this processor
+HAS_WIDE_REGISTERS = "+avx512f" in FEATURES  # 32 of 64 bytes. Any other has a quarter of that room.
 LANES = 16  # floats in the widest registers, and in a cache line
 LINE_BYTES = 64
 FLOAT_FLAGS = ("contract", "nsz")  # A product and a sum may fuse.
@@ -38,13 +40,13 @@ class _Model(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(lane, vector.lanes))
 
 
-@njit(cache=True)
+@kernel
 def padded(count: int, lanes: int = LANES) -> int:
     """Rounded up to whole vectors."""
     return -(-count // lanes) * lanes
 
 
-@njit(cache=True)
+@kernel
 def aligned(shape: tuple[int, ...]) -> Any:
     """Uninitialised floats that start on a cache line. A load across two lines costs twice as much."""
     size = 1
@@ -188,7 +190,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 def has_byte_products() -> bool:
     """Whether `add_byte_products` can be compiled for this processor, which takes AVX-512 VNNI."""
-    return "+avx512vnni" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+    return "+avx512vnni" in FEATURES
 
 
 @_operation

@@ -4,10 +4,10 @@ from functools import lru_cache
 from io import BytesIO
 
 import numpy as np
-from numba import njit
 from PIL import Image, ImageCms
 
 from resight.vision.arrays import Bytes, Floats
+from resight.vision.compiled import kernel
 from resight.vision.image import hdr
 from resight.vision.image.colour import INVISIBLE_SHIFT, PROBE_COLOURS, srgb_transform
 from resight.vision.simd import load, maximum, minimum, store
@@ -50,7 +50,7 @@ def _colorants(profile: ImageCms.core.CmsProfile) -> Floats:
     return np.array([tag[0] if tag else (np.nan,) * 3 for tag in tags], np.float32)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _mixed(pixels: Bytes, lights: Floats, levels: Bytes) -> Bytes:
     rows, columns, _ = pixels.shape
     out, line = np.empty((rows, columns, 3), np.uint8), np.empty((columns, 4), np.int32)

@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from resight.vision.arrays import Bytes, Floats, Ints
+from resight.vision.compiled import kernel
 from resight.vision.simd import LANES, aligned, astype, full, load, store
 
 Window = tuple[float, float, float, float]  # left, top, right and bottom, which may lie between pixels
@@ -33,7 +33,7 @@ def resampled(
     )
 
 
-@njit(cache=True)
+@kernel
 def _taps(start: float, end: float, length: int, count: int, sharp: bool) -> tuple[Ints, Floats]:
     """For each of `count` pixels, the first that it takes from and the weights from there on."""
     step = (end - start) / count
@@ -58,7 +58,7 @@ def _taps(start: float, end: float, length: int, count: int, sharp: bool) -> tup
     return firsts, weights
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _resample(values: Bytes, channels: int, tops: Ints, down: Floats, lefts: Ints, across: Floats) -> Bytes:
     """Down, then across, one row at a time so that it stays in the cache."""
     start, end = np.int64(lefts[0]) * channels, (np.int64(lefts[-1]) + across.shape[1]) * channels

@@ -6,9 +6,9 @@ runs, and each run's majority is one bit of the code. Only counts matter, so the
 """
 
 import numpy as np
-from numba import njit
 
 from resight.vision.arrays import Bytes, Floats, Ints
+from resight.vision.compiled import kernel
 from resight.vision.simd import Vector, bit_count, bitmask, load, lowest_bit
 
 SIZE = 128
@@ -31,7 +31,7 @@ def binarize(vectors: Floats, bits: int, alpha: float) -> Bytes:
     return np.packbits(majorities, axis=1)
 
 
-@njit(cache=True)
+@kernel
 def _ones(value: np.float32, front: Vector, back: Vector, margins: tuple[np.float32, np.float32]) -> int:
     """In two planes of the dimension with this value. It is not paired with itself."""
     ones = 0
@@ -41,7 +41,7 @@ def _ones(value: np.float32, front: Vector, back: Vector, margins: tuple[np.floa
     return ones
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _all_ones(vectors: Floats, margins: tuple[np.float32, np.float32]) -> Ints:
     ones = np.empty(vectors.shape, np.int16)
     for n in range(len(vectors)):
@@ -51,7 +51,7 @@ def _all_ones(vectors: Floats, margins: tuple[np.float32, np.float32]) -> Ints:
     return ones
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _cutoffs(vectors: Floats, margins: tuple[np.float32, np.float32]) -> Floats:
     """(n, 1) each vector's least value whose two planes have a majority of ones.
 

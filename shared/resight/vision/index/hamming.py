@@ -1,9 +1,9 @@
 """Searches among binary codes, compiled to the processor's bit count."""
 
 import numpy as np
-from numba import njit
 
 from resight.vision.arrays import Bytes, Ints
+from resight.vision.compiled import kernel
 from resight.vision.simd import LANES, bit_count, bitmask, full, load, lowest_bit, store
 
 
@@ -21,7 +21,7 @@ def close_pairs(queries: Ints, codes: Ints, spans: Ints, threshold: int, most: i
     return _close_pairs(queries, codes, spans, threshold, most, tuple(range(codes.shape[1])))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _close_pairs(
     queries: Ints, codes: Ints, spans: Ints, threshold: int, most: int, words: tuple[int, ...]
 ) -> Ints:

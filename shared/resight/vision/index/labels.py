@@ -1,14 +1,14 @@
 """Grouping by key in linear time. `numpy.unique` sorts, which would be most of a large search's time."""
 
 import numpy as np
-from numba import njit
 
 from resight.vision.arrays import Ints
+from resight.vision.compiled import kernel
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def labelled(keys: Ints) -> tuple[Ints, Ints]:
     """The distinct keys in order of first appearance, and each key's place among them."""
     bits = int(np.log2(len(keys) + 1)) + 2

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from resight.vision.arrays import Floats, Ints
+from resight.vision.compiled import kernel
 from resight.vision.products import TILE, multiply
 from resight.vision.simd import (
     LANES,
@@ -33,7 +33,7 @@ def nearest(points: Floats, centres: Floats, count: int, *, either_sign: bool) -
     return Nearest(*_nearest(points, centres, np.vecdot(centres, centres) / 2, count, either_sign))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _nearest(
     points: Floats, centres: Floats, offsets: Floats, count: int, either_sign: bool
 ) -> tuple[Ints, Floats]:
@@ -63,7 +63,7 @@ def _nearest(
     return found, closeness
 
 
-@njit(cache=True)
+@kernel
 def _insert(scores: Floats, contenders: int, first: int, lane: int, leaders: Ints, best: Floats) -> None:
     """Sorts the rows of `scores` that `contenders` marks into the `best` of the points from `lane` on."""
     while contenders:

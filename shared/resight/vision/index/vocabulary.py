@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from safetensors.numpy import load_file
 
 from resight.vision.arrays import Bytes, Floats, Ints
+from resight.vision.compiled import kernel, reordering_kernel
 from resight.vision.index.nearest import nearest
 from resight.vision.products import TILE, multiply
 from resight.vision.simd import aligned, padded
@@ -48,7 +48,7 @@ def shipped() -> Vocabulary:
     return Vocabulary(**{name: array.astype(np.float32) for name, array in load_file(SHIPPED).items()})
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@reordering_kernel
 def root_sift(descriptors: Bytes) -> Floats:
     """(n, 128) unit vectors whose Euclidean distance is the descriptors' Hellinger distance."""
     roots = np.empty(descriptors.shape, np.float32)
@@ -62,7 +62,7 @@ def root_sift(descriptors: Bytes) -> Floats:
     return roots
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _nearest_pairs(even: Ints, even_closeness: Floats, odd: Ints, odd_closeness: Floats) -> Ints:
     """The best words that the two sorted lists of each point make, best first."""
     words, probes = np.empty(even.shape, np.int32), even.shape[1]
@@ -79,7 +79,7 @@ def _nearest_pairs(even: Ints, even_closeness: Floats, odd: Ints, odd_closeness:
     return words
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _projected(roots: Floats, mean: Floats, axes: Floats) -> Floats:
     """`(roots - mean) @ axes`, with columns of zeros up to a whole tile."""
     width = padded(axes.shape[1], TILE)
@@ -100,7 +100,7 @@ def _projected(roots: Floats, mean: Floats, axes: Floats) -> Floats:
     return projected
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@reordering_kernel
 def _to_units(vectors: Floats) -> Floats:
     """In place."""
     for n in range(len(vectors)):

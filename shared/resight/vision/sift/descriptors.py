@@ -3,10 +3,10 @@
 from functools import cache
 
 import numpy as np
-from numba import njit
 from numpy import float32
 
 from resight.vision.arrays import Bytes, Floats
+from resight.vision.compiled import kernel
 from resight.vision.products import multiply
 from resight.vision.sift.gradients import empty_patches, grid, sample, vote
 from resight.vision.simd import LANES, Vector, aligned, full, load, minimum, rint, sqrt, store, where
@@ -30,7 +30,7 @@ def describe(atlas: Floats, sites: Floats, angles: Floats) -> Bytes:
     return _describe(atlas, sites, angles, grid(SAMPLES + 2, SPACING), _cell_shares())
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def permuted(descriptors: Bytes, order: Bytes) -> Bytes:
     """`descriptors[:, order]`, several times as fast."""
     result = np.empty(descriptors.shape, np.uint8)
@@ -48,7 +48,7 @@ def _cell_shares() -> Floats:
     return np.ascontiguousarray(shares.T, float32)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _describe(atlas: Floats, sites: Floats, angles: Floats, places: Floats, shares: Floats) -> Bytes:
     """Each lane is one keypoint. Pooling across, then down, takes a fraction of the work of both at once."""
     descriptors, levels = np.empty((len(sites), SIZE), np.uint8), np.empty((SIZE, LANES), np.uint8)
@@ -73,7 +73,7 @@ def _describe(atlas: Floats, sites: Floats, angles: Floats, places: Floats, shar
     return descriptors
 
 
-@njit(cache=True)
+@kernel
 def _quantise(histograms: Floats, levels: Bytes) -> None:
     largest = LARGEST_SHARE * _lengths(histograms)
     for n in range(SIZE):
@@ -83,7 +83,7 @@ def _quantise(histograms: Floats, levels: Bytes) -> None:
         store(levels, (n, 0), minimum(rint(scale * load(histograms, (n, 0), LANES)), 255))
 
 
-@njit(cache=True)
+@kernel
 def _lengths(histograms: Floats) -> Vector:
     squares = full(LANES, float32(1e-12))
     for n in range(SIZE):

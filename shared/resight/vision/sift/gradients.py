@@ -7,10 +7,10 @@ lane of a vector is one keypoint.
 import math
 
 import numpy as np
-from numba import njit
 from numpy import float32
 
 from resight.vision.arrays import Bytes, Floats
+from resight.vision.compiled import kernel
 from resight.vision.simd import (
     LANES,
     Vector,
@@ -34,13 +34,13 @@ def grid(samples: int, spacing: float) -> Floats:
     return ((np.arange(samples) - (samples - 1) / 2) * spacing).astype(float32)
 
 
-@njit(cache=True)
+@kernel
 def empty_patches(side: int) -> tuple[Floats, Bytes]:
     """Room for what `sample` gives."""
     return aligned((side, side, LANES)), np.empty((side, side, LANES), np.uint8)
 
 
-@njit(cache=True)
+@kernel
 def sample(
     atlas: Floats, sites: Floats, angles: Floats, places: Floats, patches: Floats, inside: Bytes
 ) -> None:
@@ -74,7 +74,7 @@ def sample(
             store(patches, (row, column, 0), upper + downward * (lower - upper))
 
 
-@njit(cache=True)
+@kernel
 def vote(patches: Floats, inside: Bytes, y: int, x: int, bins: int) -> tuple[Vector, Vector, Vector]:
     """The bin of a sample's gradient, from 0 up to and with `bins`, and its votes for that bin and the next.
 
@@ -89,7 +89,7 @@ def vote(patches: Floats, inside: Bytes, y: int, x: int, bins: int) -> tuple[Vec
     return first, magnitude - upper, upper
 
 
-@njit(cache=True)
+@kernel
 def _turns(dx: Vector, dy: Vector) -> Vector:
     """The angle of a vector from 0 to 1, within a quarter of a degree, several times faster than atan2."""
     ratio = minimum(abs(dx), abs(dy)) / (maximum(abs(dx), abs(dy)) + 1e-12)

@@ -1,9 +1,9 @@
 """Keypoints: the extrema of the difference of Gaussians, in position and scale."""
 
 import numpy as np
-from numba import njit
 
 from resight.vision.arrays import Floats, Ints
+from resight.vision.compiled import kernel
 from resight.vision.simd import LANES, Vector, bitmask, load, lowest_bit, maximum, minimum, roll
 
 BORDER = 4  # pixels of each octave, where the blur has seen too much of the picture's reflection
@@ -17,7 +17,7 @@ EDGE_RATIO = 10.0
 INNER_LANES = LANES - 2  # of a vector: those with both their neighbours in it
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def extrema(levels: Floats, columns: int, least_response: float) -> Floats:
     """(n, 4) x, y, level and response, all interpolated, in the first `columns` of one octave's levels."""
     depth, rows, _ = levels.shape
@@ -37,7 +37,7 @@ def extrema(levels: Floats, columns: int, least_response: float) -> Floats:
     return points
 
 
-@njit(cache=True)
+@kernel
 def _extreme_samples(levels: Floats, columns: int, y: int, least: float, samples: Ints) -> int:
     """Lists and counts a row's differences that are above, or below, their 26 neighbours: level and x.
 
@@ -65,7 +65,7 @@ def _extreme_samples(levels: Floats, columns: int, y: int, least: float, samples
     return count
 
 
-@njit(cache=True)
+@kernel
 def _differences(levels: Floats, level: int, y: int, x: int) -> tuple[Vector, Vector, Vector]:
     """Those of row y, and the least and the greatest of it and the rows beside it."""
     above = load(levels, (level + 1, y - 1, x), LANES) - load(levels, (level, y - 1, x), LANES)
@@ -74,7 +74,7 @@ def _differences(levels: Floats, level: int, y: int, x: int) -> tuple[Vector, Ve
     return here, minimum(minimum(above, here), below), maximum(maximum(above, here), below)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _refined(levels: Floats, columns: int, level: int, y: int, x: int) -> tuple[float, float, float, float]:
     """The top of a quadratic fitted round a sample. Its response is 0 if it drifts off or lies on an edge."""
     depth, rows, _ = levels.shape

@@ -3,10 +3,10 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy import float32
 
 from resight.vision.arrays import Floats, Ints
+from resight.vision.compiled import kernel
 from resight.vision.sift.gradients import empty_patches, grid, sample, vote
 from resight.vision.simd import LANES, aligned, bitmask, full, load, lowest_bit, maximum, store
 
@@ -24,7 +24,7 @@ def orientations(atlas: Floats, sites: Floats) -> tuple[Ints, Floats]:
     return _peaks(_histograms(atlas, sites, places, np.exp(-0.5 * (places / WINDOW) ** 2)), len(sites))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _histograms(atlas: Floats, sites: Floats, places: Floats, window: Floats) -> Floats:
     """(BINS, at least n), smoothed."""
     histograms, upright = aligned((BINS, len(sites) + LANES)), np.zeros(LANES, float32)
@@ -56,7 +56,7 @@ def _histograms(atlas: Floats, sites: Floats, places: Floats, window: Floats) ->
     return histograms
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _peaks(histograms: Floats, sites: int) -> tuple[Ints, Floats]:
     rows, angles = np.empty(sites * BINS // 2, np.int32), np.empty(sites * BINS // 2, float32)
     count = 0

@@ -7,9 +7,9 @@ its 4 x 4 blocks cleanly into ink and ground.
 
 import cv2
 import numpy as np
-from numba import njit
 
 from resight.vision.arrays import Bytes, Ints
+from resight.vision.compiled import kernel
 from resight.vision.components import components
 
 CELL = 8  # pixels a side of one value of the result
@@ -67,7 +67,7 @@ def _stroked(grey: Bytes) -> Ints:
     return _like_letters(*components(np.asarray(words, np.uint8), False), across, down)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _erase_rules(edges: Bytes) -> None:
     """Upright runs of RULE_LENGTH. One that touches the top or bottom counts as going on for half of that."""
     rows, columns = edges.shape
@@ -83,7 +83,7 @@ def _erase_rules(edges: Bytes) -> None:
             edges[y, x] ^= is_rule[x]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _like_letters(runs: Ints, boxes: Ints, areas: Ints, across: Ints, down: Ints) -> Ints:
     """The boxes of the dense components whose gradient, summed in 8 directions, is balanced and axial."""
     kept = np.empty(len(boxes), np.bool_)
@@ -111,14 +111,14 @@ def _like_letters(runs: Ints, boxes: Ints, areas: Ints, across: Ints, down: Ints
     return boxes[kept]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _paint_two_toned(grey: Bytes, boxes: Ints, regions: Bytes, cell: int) -> None:
     for left, top, right, bottom in boxes:
         if separation(grey[top:bottom, left:right]) >= LEAST_SEPARATION:
             regions[top // cell : -(-bottom // cell), left // cell : -(-right // cell)] = 1
 
 
-@njit(cache=True)
+@kernel
 def separation(patch: Bytes) -> float:
     """The share of the variance within 4 x 4 blocks that binarizing each by Otsu's threshold keeps."""
     rows, columns = patch.shape

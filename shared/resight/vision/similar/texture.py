@@ -4,9 +4,9 @@ from functools import cache
 
 import cv2
 import numpy as np
-from numba import njit
 
 from resight.vision.arrays import Bytes
+from resight.vision.compiled import kernel
 
 KINDS = 10  # an arc of 0 to 8 brighter neighbours, or no single arc
 RING = ((0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0))
@@ -18,7 +18,7 @@ def patterns(grey: Bytes, margin: int = 0) -> Bytes:
     return _patterns(np.asarray(padded, np.uint8), margin, _kinds())
 
 
-@njit(cache=True)
+@kernel
 def _patterns(padded: Bytes, margin: int, kinds: Bytes) -> Bytes:
     rows, columns = padded.shape[0] - 2, padded.shape[1] - 2
     found = np.zeros((rows, columns), np.uint8)

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import cv2
-import numba
 import numpy as np
 
 from resight.vision.arrays import Bools, Bytes, Floats
+from resight.vision.compiled import kernel, reordering_kernel
 from resight.vision.vectors import unit
 
 CELLS = 16  # a side
@@ -119,7 +119,7 @@ def _pooled(planes: Floats, down: Floats, across: Floats) -> Floats:
     return across @ np.tensordot(down, planes, 1)
 
 
-@numba.njit(cache=True)
+@kernel
 def _binned(strengths: Floats, turns: Floats) -> Floats:
     """(rows, columns, BINS) each strength, shared between the two bins beside its orientation."""
     planes = np.zeros((*strengths.shape, BINS), np.float32)
@@ -131,7 +131,7 @@ def _binned(strengths: Floats, turns: Floats) -> Floats:
     return planes
 
 
-@numba.njit(cache=True, fastmath=True)
+@reordering_kernel
 def _pieces(shape: Bytes) -> Floats:
     """(CELLS, CELLS, 9 * BINS) each cell with eight around it, evened out in strength, of length 1 in all."""
     pieces = np.zeros((CELLS, CELLS, 9 * BINS), np.float32)
@@ -151,7 +151,7 @@ def _pieces(shape: Bytes) -> Floats:
     return pieces
 
 
-@numba.njit(cache=True, fastmath=True)
+@reordering_kernel
 def _elastic_distance(drawing: Floats, photo: Floats) -> float:
     drawn, seen = np.full((CELLS, CELLS), 4.0), np.full((CELLS, CELLS), 4.0)
     for y, x in np.ndindex(CELLS, CELLS):

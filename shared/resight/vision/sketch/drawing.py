@@ -1,10 +1,10 @@
 """Turns a drawing, however it was made, into thin lines."""
 
 import cv2
-import numba
 import numpy as np
 
 from resight.vision.arrays import Bools, Bytes
+from resight.vision.compiled import kernel
 from resight.vision.image.picture import resized
 from resight.vision.sketch.ruling import without_ruling
 
@@ -86,7 +86,7 @@ def _without_dirt(ink: Bools) -> Bools:
     return kept
 
 
-@numba.njit(cache=True)
+@kernel
 def _thinned(ink: Bools) -> Bools:
     """Guo and Hall's thinning. `ink` has a blank border."""
     ink = ink.copy()

@@ -6,10 +6,10 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from resight.vision.arrays import Bools, Bytes, Floats, Ints
+from resight.vision.compiled import kernel, reordering_kernel
 from resight.vision.components import components
 from resight.vision.filters import box, chained, filtered, gaussian
 from resight.vision.image.resample import resampled
@@ -105,7 +105,7 @@ def _edge_width(grey: Bytes) -> float:
     return math.sqrt(slopes) / 8 / (math.sqrt(bends) / 4 + 1e-3)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@reordering_kernel
 def _sobel_squares(grey: Bytes) -> tuple[float, float]:
     """The sums of the squares of Sobel's first and second derivatives across."""
     rows, columns = grey.shape
@@ -181,7 +181,7 @@ def _rematched(ours: Floats, theirs: Floats, correlations: Floats, suspect: Bool
     return scores
 
 
-@njit(cache=True)
+@kernel
 def _worst_points(runs: Ints, count: int, correlations: Floats) -> Ints:
     """(count, 2) the x and y of each component's lowest correlation."""
     points, lowest = np.zeros((count, 2), np.int32), np.full(count, np.inf)

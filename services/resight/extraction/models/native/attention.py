@@ -1,7 +1,6 @@
 """Attention in bytes. A head's keys, and then its values, are the weights of a linear layer."""
 
 import numpy as np
-from numba import njit
 
 from resight.extraction.models.graph import HEAD_WIDTH
 from resight.extraction.models.native.functions import exponentiate
@@ -16,6 +15,7 @@ from resight.extraction.models.native.linear import (
     quantize,
 )
 from resight.vision.arrays import Floats, Ints
+from resight.vision.compiled import kernel
 from resight.vision.products import TILE
 from resight.vision.simd import (
     aligned,
@@ -32,7 +32,7 @@ from resight.vision.simd import (
 )
 
 
-@njit(cache=True)
+@kernel
 def attend(projected: Floats, count: int, width: int, needed: int, out: Floats) -> None:
     """For the first `needed` of `count` tokens. Each row of `projected` is a query, a key and a value."""
     rows, columns = padded(needed, ROWS), padded(count, TILE)
@@ -55,7 +55,7 @@ def attend(projected: Floats, count: int, width: int, needed: int, out: Floats) 
             store(out, (token, head), load(mixed, (token, 0), HEAD_WIDTH))
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _pack_keys(projected: Floats, count: int, start: int, keys: Ints) -> None:
     headers, packed = keys.view(np.float32), np.empty(HEAD_WIDTH // 4, np.int32)
     for token in range(count):
@@ -71,7 +71,7 @@ def _pack_keys(projected: Floats, count: int, start: int, keys: Ints) -> None:
             keys[panel, HEADER + n, column] = packed[n]
 
 
-@njit(cache=True)
+@kernel
 def _pack_values(projected: Floats, count: int, start: int, values: Ints) -> None:
     """Their sums are not needed, as shares have a zero of 0."""
     largest = full(HEAD_WIDTH, np.float32(1e-12))

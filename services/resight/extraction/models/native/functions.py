@@ -3,12 +3,12 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy.polynomial import Chebyshev, Polynomial
 
 from resight.extraction.models.graph import NORM_EPSILON
 from resight.extraction.models.native.linear import Quantized
 from resight.vision.arrays import Floats
+from resight.vision.compiled import kernel
 from resight.vision.products import TILE
 from resight.vision.simd import (
     Vector,
@@ -39,7 +39,7 @@ POWER_OF_TWO = _fitted(np.exp2, 3, (-0.5, 0.5))
 BELOW_RELU = _fitted(np.vectorize(lambda x: x * math.erfc(x / math.sqrt(2)) / 2), 8, (0, GELU_REACH))
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def normalise(tokens: Floats, token: int, norm: Floats, out: Floats) -> None:
     """Layer normalisation, with (2, width) gains and biases."""
     width = norm.shape[1]
@@ -57,7 +57,7 @@ def normalise(tokens: Floats, token: int, norm: Floats, out: Floats) -> None:
         store(out, (token, start), standard * load(norm, (0, start), TILE) + load(norm, (1, start), TILE))
 
 
-@njit(cache=True)
+@kernel
 def gelu(values: Floats, width: int, token: int) -> None:
     for start in range(0, width, TILE):
         run = load(values, (token, start), TILE)
@@ -66,7 +66,7 @@ def gelu(values: Floats, width: int, token: int) -> None:
         )
 
 
-@njit(cache=True)
+@kernel
 def exponentiate(scores: Floats, token: int, out: Quantized) -> None:
     """Softmax in base 2."""
     top = load(scores, (token, 0), TILE)
@@ -85,7 +85,7 @@ def exponentiate(scores: Floats, token: int, out: Quantized) -> None:
     out.steps[token] = 1 / sum_of(total)
 
 
-@njit(cache=True)
+@kernel
 def _polynomial(x: Vector, coefficients: tuple[np.float32, ...]) -> Vector:
     value = x * coefficients[0] + coefficients[1]
     for n in range(2, len(coefficients)):

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from resight.vision.arrays import Floats, Ints
+from resight.vision.compiled import kernel
 from resight.vision.products import TILE
 from resight.vision.simd import (
     LANES,
@@ -47,14 +47,14 @@ def panels(weight: Floats, bias: Floats) -> Ints:
     return np.ascontiguousarray(outputs.reshape(-1, TILE, outputs.shape[1]).swapaxes(1, 2))
 
 
-@njit(cache=True)
+@kernel
 def empty_quantized(tokens: int, width: int) -> Quantized:
     rows = padded(tokens, ROWS)
     levels = aligned((rows, width // 4 + LANES)).view(np.int32)
     return Quantized(levels, np.zeros(rows, np.float32), np.zeros(rows, np.float32))
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def quantize(values: Floats, first: int, end: int, token: int, out: Quantized) -> None:
     """Some columns of one row of `values`."""
     low = high = full(TILE, np.float32(0))
@@ -69,7 +69,7 @@ def quantize(values: Floats, first: int, end: int, token: int, out: Quantized) -
     out.steps[token], out.zeros[token] = step, zero
 
 
-@njit(cache=True)
+@kernel
 def linear(inputs: Quantized, tokens: int, layer: Ints, out: Floats, adds: bool) -> None:
     """Writes the outputs of the first `tokens`, or `adds` them. `out` has whole groups of ROWS."""
     levels, depth = inputs.levels, layer.shape[1]
@@ -99,6 +99,6 @@ def linear(inputs: Quantized, tokens: int, layer: Ints, out: Floats, adds: bool)
                 store(out, place, outputs + load(out, place, TILE) if adds else outputs)
 
 
-@njit(cache=True)
+@kernel
 def _header(layer: Ints, panel: int, row: int) -> Vector:
     return view(load(layer, (panel, row, 0), TILE), np.float32)

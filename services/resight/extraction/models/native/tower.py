@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from resight.extraction.models.graph import HEAD_WIDTH, Affine, Block
 from resight.extraction.models.native.attention import attend
 from resight.extraction.models.native.functions import gelu, normalise
 from resight.extraction.models.native.linear import ROWS, empty_quantized, linear, panels, quantize
 from resight.vision.arrays import Floats, Ints
+from resight.vision.compiled import kernel
 from resight.vision.products import TILE, multiply
 from resight.vision.simd import LANES, aligned, padded
 
@@ -45,7 +45,7 @@ def packed(projection: Affine, class_token: Floats, blocks: Sequence[Block], las
     return Tower._make([np.ascontiguousarray(projection.weight.T), starts, *stacked, np.stack(last_norm)])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def run(tower: Tower, patches: Floats, positions: Floats, wanted: int) -> Floats:
     """The first `wanted` tokens: the class token, then one for each of the (n, values) patches."""
     count, width, wide = len(patches) + 1, tower.starts.shape[1], tower.widen.shape[1] * TILE
