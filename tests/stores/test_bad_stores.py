@@ -19,8 +19,15 @@ from tests.stores.proxy import error
 
 
 def ignoring(proxy, header):
+    """The header is signed, so the put is passed on under a new signature."""
+
     def answer(request):
-        del request.headers[header]
+        if header in request.headers:
+            with S3(proxy.settings).sdk() as sdk:
+                url = sdk.get_presigned_url("PUT", *request.path.split("/", 2)[1:])
+            request.path = url.removeprefix(proxy.settings.s3_url)
+            for name in (header, "Authorization", "X-Amz-Date", "x-amz-content-sha256"):
+                del request.headers[name]
         return proxy.forward(request)
 
     proxy.answer = answer
@@ -131,8 +138,8 @@ def test_the_url_names_the_region(minio):
             update={"s3_url": "https://s3.eu-west-2.amazonaws.com", "s3_bucket": "resight-photos"}
         )
     )
-    host = "resight-photos.s3.eu-west-2.amazonaws.com"
-    assert s3.endpoint == (f"https://{host}", host, "/", "eu-west-2")  # finding it sends nothing
+    # Finding it sends nothing.
+    assert s3.endpoint == ("https://resight-photos.s3.eu-west-2.amazonaws.com/", "eu-west-2")
 
 
 @pytest.fixture

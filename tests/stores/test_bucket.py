@@ -48,6 +48,8 @@ def test_a_large_object_goes_in_parts_and_reads_as_a_file(bucket):
     data = chance.randbytes(PART_BYTES + 5_000_001)
     bucket.upload("film", io.BytesIO(data), len(data))
     assert next(bucket.walk("film")).etag.endswith("-2")
+    chunks, size = bucket.download("film")
+    assert (b"".join(chunks), size) == (data, len(data))
     plain = io.BytesIO(data)
     with bucket.open("film") as file:
         for _ in range(40):
@@ -63,6 +65,7 @@ def test_a_small_object_opens(bucket, data):
     bucket.upload("key", io.BytesIO(data), len(data))
     with bucket.open("key") as file:
         assert file.read() == data
+    assert b"".join(bucket.download("key").chunks) == data
 
 
 def test_a_versioned_bucket_keeps_nothing_that_was_deleted_or_overwritten(settings):

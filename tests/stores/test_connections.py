@@ -1,16 +1,19 @@
-"""Our HTTP connections, against a server that says exactly what a test tells it to."""
+"""Connections to the store, against a server that says exactly what a test tells it to."""
 
 import socket
 import ssl
+import subprocess
+import sys
 from contextlib import contextmanager, suppress
 from threading import Thread
 
+import pycurl
 import pytest
+from minio.credentials import Credentials
 
-from resight.store.connections import Connections, IncompleteReadError
+from resight.store.connections import Connections
 
-OK = b"HTTP/1.1 200 OK\r\n"
-WHOLE = OK + b"Content-Length: 5\r\n\r\nwhole"
+WHOLE = b"HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nwhole"
 
 
 @contextmanager
@@ -30,38 +33,43 @@ def serving(*conversations, tls=None):
         yield f"{'https' if tls else 'http'}://127.0.0.1:{listener.getsockname()[1]}"
 
 
-@pytest.mark.parametrize(
-    "answer",
-    [WHOLE, OK + b"Transfer-Encoding: chunked\r\n\r\n2\r\nwh\r\n3\r\nole\r\n0\r\n\r\n", OK + b"\r\nwhole"],
-)
-def test_a_body_is_read_however_its_end_is_marked(answer):
-    with serving([answer]) as origin:
-        assert Connections(origin).request("GET", "/", {}).data == b"whole"
-
-
-@pytest.mark.parametrize(
-    ("answer", "error"),
-    [(WHOLE[:-1], IncompleteReadError), (OK, ConnectionResetError), (b"+PONG\r\n", ConnectionError)],
-)
-def test_a_broken_answer_is_an_error(answer, error):
-    with serving([answer]) as origin, pytest.raises(error):
-        assert Connections(origin).request("GET", "/", {}).data
+def put(pool, url):
+    return pool.request("PUT", url, Credentials("name", "secret"), {}, b"1")
 
 
 def test_a_connection_is_used_again_but_not_after_a_refused_put():
     refusal = b"HTTP/1.1 412 Precondition Failed\r\nContent-Length: 0\r\n\r\n"
-    with serving([WHOLE, refusal, b"unused"], [WHOLE]) as origin:
-        pool = Connections(origin)
-        assert [pool.request("PUT", "/", {}, b"1").data for _ in range(3)] == [b"whole", b"", b"whole"]
+    with serving([WHOLE, refusal, b"unused"], [WHOLE]) as url:
+        pool = Connections("region")
+        assert [put(pool, url).data for _ in range(3)] == [b"whole", b"", b"whole"]
+
+
+def test_a_request_that_was_sent_twice_says_so():
+    with serving([WHOLE, b""], [WHOLE]) as url:
+        pool = Connections("region")
+        assert [put(pool, url).was_resent for _ in range(2)] == [False, True]
+
+
+def test_under_gevent_a_call_lets_other_greenlets_run():
+    """The server is a greenlet, so a call that blocked would never be answered."""
+    program = """
+from gevent import monkey; monkey.patch_all()
+from tests.stores.test_connections import *
+with serving([WHOLE], [WHOLE[:-1]]) as url:
+    assert put(Connections("region"), url).data == b"whole"
+    pytest.raises(pycurl.error, put, Connections("region"), url)
+"""
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (ended.returncode, ended.stderr) == (0, "")
 
 
 def test_a_certificate_is_checked(self_signed, monkeypatch):
     certificate, key = self_signed
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     tls.load_cert_chain(certificate, key)
-    with serving([WHOLE], tls=tls) as origin, pytest.raises(ssl.SSLCertVerificationError):
-        Connections(origin).request("GET", "/", {})
+    with serving([WHOLE], tls=tls) as url, pytest.raises(pycurl.error, match="certificate"):
+        put(Connections("region"), url)
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-    with serving([WHOLE, WHOLE], tls=tls) as origin:
-        pool = Connections(origin)
-        assert [pool.request("GET", "/", {}).data for _ in range(2)] == [b"whole"] * 2
+    with serving([WHOLE, WHOLE], tls=tls) as url:
+        pool = Connections("region")
+        assert [put(pool, url).data for _ in range(2)] == [b"whole"] * 2

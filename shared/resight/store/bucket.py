@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
-from typing import IO, Any, BinaryIO, NamedTuple, cast
+from itertools import chain
+from typing import IO, BinaryIO, NamedTuple, cast
 
 from minio.deleteobjects import DeleteObject
 from minio.error import S3Error
@@ -23,6 +24,7 @@ from resight.store.s3 import S3, StoreError
 
 # An object up to this size is put, or opened, with one request. Larger ones go in parts.
 PART_BYTES = 16 << 20
+CHUNK_BYTES = 4 << 20  # of a download
 SWAP_ATTEMPTS = 100
 # The standard quotes an ETag in `If-Match`. Ceph and its relatives accept only a bare one.
 ETAG_STYLES = ('"{}"', "{}")
@@ -125,16 +127,18 @@ class Bucket:
 
     def open(self, key: str) -> IO[bytes] | None:
         """A seekable file, to be used in a `with` block. A large object is fetched as it is read."""
-        reply = self._get(key, headers={"Range": f"bytes=0-{PART_BYTES - 1}"})
-        if reply is None:
+        if (found := self._head(key, PART_BYTES)) is None:
             return None
-        head = b"" if reply.status == 416 else reply.data  # an empty object has no range
-        size = int(reply.headers["content-range"].rpartition("/")[2]) if reply.status == 206 else len(head)
+        head, size = found
         return io.BytesIO(head) if size == len(head) else RangedFile(partial(self._range, key), size, head)
 
     def download(self, key: str) -> Streamed | None:
-        reply = self._get(key, stream=True)
-        return Streamed(reply.chunks(), int(reply.headers["content-length"])) if reply else None
+        """For an object that is never overwritten: each chunk is a request of its own."""
+        if (found := self._head(key, CHUNK_BYTES)) is None:
+            return None
+        head, size = found
+        rest = (self._range(key, start, start + CHUNK_BYTES) for start in range(len(head), size, CHUNK_BYTES))
+        return Streamed(chain([head], rest), size)
 
     def walk(self, prefix: str, after: str | None = None) -> Iterator[Listed]:
         """Every object under a prefix, in order of key."""
@@ -164,8 +168,8 @@ class Bucket:
             self._versioned = True
         return reply
 
-    def _get(self, key: str, **options: Any) -> Reply | None:
-        request = partial(self._s3.request, "GET", key, tolerate=(404, 416), **options)
+    def _get(self, key: str, headers: dict[str, str] | None = None) -> Reply | None:
+        request = partial(self._s3.request, "GET", key, None, headers, tolerate=(404, 416))
         try:
             reply = request()
         except StoreError as error:
@@ -181,8 +185,17 @@ class Bucket:
                 raise ResightError("damaged", f"The object store cannot read {key}.") from None
         return None if reply.status == 404 else reply
 
+    def _head(self, key: str, most: int) -> tuple[bytes, int] | None:
+        """An object's first bytes, and its size."""
+        reply = self._get(key, {"Range": f"bytes=0-{most - 1}"})
+        if reply is None:
+            return None
+        head = b"" if reply.status == 416 else reply.data  # an empty object has no range
+        size = int(reply.headers["content-range"].rpartition("/")[2]) if reply.status == 206 else len(head)
+        return head, size
+
     def _range(self, key: str, start: int, end: int) -> bytes:
-        if reply := self._get(key, headers={"Range": f"bytes={start}-{end - 1}"}):
+        if reply := self._get(key, {"Range": f"bytes={start}-{end - 1}"}):
             return reply.data
         raise ResightError("not_found", "The file was deleted or replaced while it was being read.")
 

@@ -1,131 +1,96 @@
-"""Kept-alive HTTP connections to one server.
+"""Signed calls through libcurl, which takes a third of the CPU that urllib3 and the SDK's signer do."""
 
-An add makes five calls to the object store. Through urllib3 and `http.client`, which parse in Python, each
-costs four times the CPU that it does here.
-"""
-
-import socket
 import ssl
-from collections import deque
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from functools import cached_property
-from typing import cast
-from urllib.parse import urlsplit
+import sys
+from typing import NamedTuple
 
-from httptools import HttpParserError, HTTPProtocol, HttpResponseParser
-from urllib3.util import wait_for_read
+import pycurl
+from minio.credentials.credentials import Credentials
 
 CONNECT_SECONDS, READ_SECONDS = 2, 30
-CHUNK_BYTES = 1 << 18
-KEPT_CONNECTIONS = 32
+CHUNK_BYTES = 1 << 19
+CONCURRENT_CALLS = 32
 
 
-class IncompleteReadError(ConnectionError):
-    """The answer began, and broke off."""
+class Reply(NamedTuple):
+    status: int
+    headers: dict[str, str]  # by names in lower case
+    data: bytes
+    was_resent: bool  # libcurl sends a request again if a kept connection closes without an answer
 
 
 class Connections:
-    """Every failure to get an answer is an `OSError`."""
+    """Each handle keeps one connection alive. Every failure to get an answer is a `pycurl.error`."""
 
-    def __init__(self, origin: str) -> None:
-        self._url = urlsplit(origin)
-        self._tls = ssl.create_default_context() if self._url.scheme == "https" else None
-        self._idle: deque[socket.socket] = deque()
+    def __init__(self, region: str) -> None:
+        trusted = ssl.get_default_verify_paths()  # The wheel does not know where this system keeps them.
+        options = {
+            pycurl.AWS_SIGV4: f"aws:amz:{region}:s3",
+            pycurl.CAINFO: trusted.cafile,
+            pycurl.CAPATH: trusted.capath,
+            pycurl.PROXY: "",  # The SDK uses none either.
+            pycurl.NOSIGNAL: True,
+            pycurl.CONNECTTIMEOUT: CONNECT_SECONDS,
+            pycurl.LOW_SPEED_LIMIT: 1,
+            pycurl.LOW_SPEED_TIME: READ_SECONDS,
+            pycurl.BUFFERSIZE: CHUNK_BYTES,
+            pycurl.UPLOAD_BUFFERSIZE: CHUNK_BYTES,
+        }
+        self._options = {option: value for option, value in options.items() if value is not None}
+        self._idle: list[pycurl.Curl] = []
 
-    def request(self, method: str, path: str, headers: Mapping[str, str], body: bytes = b"") -> Reply:
-        """Returns once the reply's headers have come."""
-        lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
-        head = f"{method} {path} HTTP/1.1\r\n{lines}content-length: {len(body)}\r\n\r\n".encode()
-        connection = self._take()
-        try:
-            # A server may refuse before it has read all.
-            with suppress(BrokenPipeError, ConnectionResetError):
-                connection.sendall(head + body[:CHUNK_BYTES])
-                if len(body) > CHUNK_BYTES:
-                    connection.sendall(memoryview(body)[CHUNK_BYTES:])
-            return Reply(connection, self)
-        except BaseException:
-            connection.close()
-            raise
-
-    def keep(self, connection: socket.socket) -> None:
-        self._idle.append(connection)
-        if len(self._idle) > KEPT_CONNECTIONS:
-            self._idle.popleft().close()
-
-    def __del__(self) -> None:
-        for connection in self._idle:
-            connection.close()
-
-    def _take(self) -> socket.socket:
-        with suppress(IndexError):
-            while wait_for_read(connection := self._idle.pop(), 0):  # The server has closed it.
-                connection.close()
-            return connection
-        address = self._url.hostname, self._url.port or (443 if self._tls else 80)
-        connection = socket.create_connection(address, CONNECT_SECONDS)
-        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-        connection.settimeout(READ_SECONDS)
-        return self._tls.wrap_socket(connection, server_hostname=address[0]) if self._tls else connection
-
-
-class Reply:
-    """Its body is read once, as `data` or as `chunks`. Its headers' names are in lower case."""
-
-    def __init__(self, connection: socket.socket, pool: Connections) -> None:
-        self.status = 0
-        self.headers: dict[str, str] = {}
-        self._connection, self._pool = connection, pool
-        self._parser = HttpResponseParser(cast(HTTPProtocol, self))  # Each callback is optional.
-        self._pieces: list[bytes] = []
-        self._is_complete = self._is_reusable = False
-        while not self.status:
-            self._receive()
-
-    @cached_property
-    def data(self) -> bytes:
-        return b"".join(self.chunks())
-
-    def chunks(self) -> Iterator[bytes]:
-        try:
-            while self._pieces or not self._is_complete:
-                pieces, self._pieces = self._pieces, []
-                yield from pieces
-                if not self._is_complete:
-                    self._receive()
-        finally:
-            del self._parser  # It refers back to this reply, whose body would wait for the garbage collector.
-            if self._is_reusable:
-                self._pool.keep(self._connection)
-            else:
-                self._connection.close()
-
-    def _receive(self) -> None:
-        if received := self._connection.recv(CHUNK_BYTES):
-            try:
-                self._parser.feed_data(received)
-            except HttpParserError:
-                raise ConnectionError("The answer is not HTTP.") from None
-        elif not self.status:
-            raise ConnectionResetError
-        elif self.headers.keys() & {"content-length", "transfer-encoding"}:
-            raise IncompleteReadError
-        else:
-            self._is_complete = True  # A body with no stated length ends with its connection.
-
-    # The parser calls the rest.
-
-    def on_header(self, name: bytes, value: bytes) -> None:
-        self.headers[name.decode().lower()] = value.decode("latin-1")
-
-    def on_headers_complete(self) -> None:
-        self.status = self._parser.get_status_code()
-
-    def on_body(self, piece: bytes) -> None:
-        self._pieces.append(piece)
-
-    def on_message_complete(self) -> None:
-        self._is_complete = True
+    def request(
+        self, method: str, url: str, keys: Credentials, headers: dict[str, str], body: bytes | None
+    ) -> Reply:
+        lines: list[bytes] = []
+        pieces: list[bytes] = []
+        sends: list[object] = []
+        headers = headers | {
+            "x-amz-content-sha256": "UNSIGNED-PAYLOAD",  # This saves hashing the body.
+            "x-amz-security-token": keys.session_token or "",  # An empty header is left out.
+            "content-type": "",
+            "expect": "",
+        }
+        curl = self._take()
+        curl.setopt(pycurl.URL, url)
+        curl.setopt(pycurl.CUSTOMREQUEST, method)
+        curl.setopt(pycurl.USERNAME, keys.access_key.encode())
+        curl.setopt(pycurl.PASSWORD, keys.secret_key.encode())
+        curl.setopt(pycurl.HTTPHEADER, [f"{name}:{value}" for name, value in headers.items()])
+        curl.setopt(pycurl.HEADERFUNCTION, lines.append)
+        curl.setopt(pycurl.WRITEFUNCTION, pieces.append)
+        curl.setopt(pycurl.PREREQFUNCTION, lambda *addresses: sends.append(addresses) or 0)
+        if body is not None:
+            curl.setopt(pycurl.POSTFIELDS, body)
+        _perform(curl)
+        status = curl.getinfo(pycurl.RESPONSE_CODE)
+        curl.reset()
         # MinIO drops the connection after it refuses a put, and does not say that it will.
-        self._is_reusable = self._parser.should_keep_alive() and (self.status < 400 or self.status == 404)
+        if status < 400 or body is None:
+            self._idle.append(curl)
+        fields = (line.decode("latin-1").partition(":") for line in lines)
+        found = {name.lower(): value.strip() for name, _, value in fields}
+        return Reply(status, found, b"".join(pieces), len(sends) > 1)
+
+    def _take(self) -> pycurl.Curl:
+        try:
+            curl = self._idle.pop()
+        except IndexError:
+            curl = pycurl.Curl()
+        for option, value in self._options.items():
+            curl.setopt(option, value)
+        return curl
+
+
+def _perform(curl: pycurl.Curl) -> None:
+    """Under gevent, the call waits on a real thread, so that the gateway goes on serving."""
+    if (monkey := sys.modules.get("gevent.monkey")) and monkey.is_module_patched("socket"):
+        from gevent import get_hub, util
+
+        threads = get_hub().threadpool
+        threads.maxsize = CONCURRENT_CALLS
+        # An error that is raised in the pool would be printed there too.
+        if error := threads.apply(util.wrap_errors(pycurl.error, curl.perform)):
+            raise error
+    else:
+        curl.perform()

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qs, quote, urlsplit
 from xml.etree import ElementTree
 
+import pycurl
 import urllib3
 from minio import Minio
 from minio.credentials.providers import EnvAWSProvider, IamAwsProvider, Provider, StaticProvider
@@ -18,7 +19,6 @@ from minio.error import MinioException, S3Error
 from resight.config import Settings
 from resight.contract.errors import ResightError
 from resight.store.connections import CONNECT_SECONDS, READ_SECONDS, Connections, Reply
-from resight.store.signing import signed_headers
 
 TIMEOUT = urllib3.Timeout(connect=CONNECT_SECONDS, read=READ_SECONDS)
 # S3 asks clients to repeat a request that it answers with 5xx. We give up after 1.5 s of pauses.
@@ -39,8 +39,8 @@ RETRIES = urllib3.Retry(
     raise_on_status=False,
     respect_retry_after_header=False,
 )
-# How MinIO fails on an object whose files on disk are corrupt: its data, its metadata, or a later block.
-CORRUPTION_SIGNS = ("SlowDownRead", "cause(", "IncompleteRead")
+# How MinIO fails on an object whose data or metadata is corrupt on disk. At a later block, it breaks off.
+CORRUPTION_SIGNS = ("SlowDownRead", "cause(")
 
 
 class StoreError(ResightError):
@@ -52,9 +52,7 @@ class StoreError(ResightError):
 
 
 class Endpoint(NamedTuple):
-    origin: str
-    host: str
-    prefix: str  # of every object's path
+    prefix: str  # of every object's URL
     region: str
 
 
@@ -83,7 +81,12 @@ class S3:
             yield self._sdk
         except S3Error as error:
             raise self._refusal(error.code or "", error.message or "") from None
-        except (urllib3.exceptions.HTTPError, MinioException, OSError) as error:
+        except pycurl.error as error:
+            code, cause = error.args
+            raise StoreError(
+                f"does not answer ({cause})", maybe_corrupt=code == pycurl.E_PARTIAL_FILE
+            ) from None
+        except (urllib3.exceptions.HTTPError, MinioException) as error:
             cause = type(getattr(error, "reason", None) or error).__name__
             raise StoreError(f"does not answer ({cause})", maybe_corrupt=_is_corrupt(repr(error))) from None
         except ValueError:
@@ -93,11 +96,10 @@ class S3:
         self,
         method: str,
         key: str,
-        body: bytes = b"",
+        body: bytes | None = None,
         headers: dict[str, str] | None = None,
         *,
         tolerate: tuple[int, ...] = (),
-        stream: bool = False,
         tries: list[int] | None = None,
     ) -> Reply:
         """The statuses of the tries that were repeated are added to `tries`."""
@@ -106,20 +108,20 @@ class S3:
             while True:
                 try:
                     reply = self._send(method, key, body, headers or {})
-                    if reply.status == 200 and stream:
-                        return reply
-                    status, data = reply.status, reply.data
-                except OSError:
-                    if UNANSWERED in tries or len(tries) == MAX_RETRIES:
+                    status = reply.status
+                    if reply.was_resent:
+                        tries.append(UNANSWERED)
+                except pycurl.error:
+                    if UNANSWERED in tries or len(tries) >= MAX_RETRIES:
                         raise
                     status = UNANSWERED
-                if status not in (UNANSWERED, *PASSING) or len(tries) == MAX_RETRIES:
+                if status not in (UNANSWERED, *PASSING) or len(tries) >= MAX_RETRIES:
                     break
                 time.sleep(BACKOFF_SECONDS * (2 ** len(tries) - random.random()))
                 tries.append(status)
         if 200 <= status < 300:
             return reply
-        code, message = _failure(status, data)
+        code, message = _failure(status, reply.data)
         if status in tolerate and code != "NoSuchBucket":
             return reply
         raise self._refusal(code, message)
@@ -129,17 +131,15 @@ class S3:
         """The SDK knows how each provider names a bucket's host and region. A signed URL shows both."""
         url = urlsplit(self._sdk.get_presigned_url("GET", self.bucket, "key"))
         region = parse_qs(url.query)["X-Amz-Credential"][0].split("/")[-3]
-        return Endpoint(f"{url.scheme}://{url.netloc}", url.netloc, url.path.removesuffix("key"), region)
+        return Endpoint(url._replace(query="").geturl().removesuffix("key"), region)
 
     @cached_property
     def _connections(self) -> Connections:
-        return Connections(self.endpoint.origin)
+        return Connections(self.endpoint.region)
 
-    def _send(self, method: str, key: str, body: bytes, headers: dict[str, str]) -> Reply:
-        _, host, prefix, region = self.endpoint
-        path = prefix + quote(key)
-        signed = signed_headers(method, host, path, region, self._credentials.retrieve())
-        return self._connections.request(method, path, signed | headers, body)
+    def _send(self, method: str, key: str, body: bytes | None, headers: dict[str, str]) -> Reply:
+        url = self.endpoint.prefix + quote(key)
+        return self._connections.request(method, url, self._credentials.retrieve(), headers, body)
 
     def _make_bucket(self) -> None:
         try:
