@@ -14,7 +14,7 @@ from resight.contract.jobs import Job, JobList, QueryKind
 from resight.gateway import import_job
 from resight.gateway.access import caller, require_job, sees
 from resight.gateway.import_job import ImportJob, recent_imports
-from resight.gateway.results import served
+from resight.gateway.results import Indexes, served
 from resight.gateway.routing import Fields, route
 from resight.jobs.engine.board import board, new_job
 from resight.jobs.journal import find_job
@@ -38,7 +38,7 @@ def new_query(kind: QueryKind, collections: Collection[str]) -> Job:
     return job.model_copy(update={"owner": caller().id})
 
 
-def awaited(job: Job, query: Waiting) -> Job:
+def awaited(job: Job, query: Waiting, searched: Indexes | None = None) -> Job:
     """A job that has just been accepted. Losing Redis now does not undo that, so it is no error."""
     try:
         latest = board().get(job.id, query.wait) or job
@@ -46,7 +46,7 @@ def awaited(job: Job, query: Waiting) -> Job:
         return job
     if latest.kind in get_args(QueryKind) and latest.error and latest.error.code == "store_unavailable":
         raise ResightError(latest.error.code, latest.error.message)  # As a 503, clients try it again.
-    return served(latest)
+    return served(latest, searched)
 
 
 @route("GET", "/v1/jobs", "write")

@@ -14,7 +14,7 @@ from resight.contract.searches import MAX_BATCH_HITS, MAX_COLLECTIONS, Search
 from resight.gateway.filters import FieldName, FilterField
 from resight.gateway.jobs import Waiting, awaited, new_query
 from resight.gateway.limits import within
-from resight.gateway.mirrors import mirror_of
+from resight.gateway.mirrors import ready_index
 from resight.gateway.queries import PartFields, exactly_one, place, query_file
 from resight.gateway.routing import File, route
 from resight.jobs.engine.board import board
@@ -72,7 +72,7 @@ def search(name: str, query: Waiting, form: SearchForm) -> Job:
     scope = _Scope(name, form)
     job = new_query("search", scope.collections)
     step = scope.step(form.image_id if form.image is None else form.image, keys.query(job.id, "image"))
-    return awaited(board().start(job, "search", [step], uid=scope.targets[0].uid), query)
+    return awaited(board().start(job, "search", [step], uid=scope.targets[0].uid), query, scope.indexes)
 
 
 @route("POST", "/v1/collections/<name>/batches", "read")
@@ -110,8 +110,10 @@ class _Scope:
         self._source, self._form = self.collections[source], form
         self._place = place(form.page, form.time)
         self._search = Search(**{field: getattr(form, field) for field in Search.model_fields})
-        for collection in self.targets:
-            _check_searchable(collection, words=form.text is not None)
+        if form.text is not None:
+            for collection in self.targets:
+                _require_model(collection)
+        self.indexes = {collection.name: ready_index(collection) for collection in self.targets}
 
     def step(self, given: FileStorage | str | None, key: str) -> ExtractQuery:
         stored_id = given if isinstance(given, str) else None
@@ -130,13 +132,12 @@ class _Scope:
         return ExtractQuery(targets=targets, search=self._search, query=query)
 
 
-def _check_searchable(collection: StoredCollection, *, words: bool) -> None:
-    if words and collection.settings.model == "none":
+def _require_model(collection: StoredCollection) -> None:
+    if collection.settings.model == "none":
         raise ResightError(
             "invalid_request",
             f"{collection.name!r} has no model. To search by words, reindex it with model=dinov2-small.",
         )
-    mirror_of(collection)  # refuses while the index is being rebuilt
 
 
 def _check_queue() -> None:

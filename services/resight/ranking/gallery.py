@@ -22,8 +22,8 @@ from resight.vision.signs import Signs
 CACHED_BYTES = 256_000_000
 PARALLEL_READS = 8
 
-# A picture's descriptors never change, so this needs no invalidation.
-_cache: LRUCache[tuple[str, ...], Descriptors] = LRUCache(
+# By an index's life and a slot. That slot's picture never changes, so this needs no invalidation.
+_cache: LRUCache[tuple[str, int], Descriptors] = LRUCache(
     CACHED_BYTES, lambda held: sum(a.nbytes for a in held.values())
 )
 _cache_lock = Lock()
@@ -63,19 +63,20 @@ class StoredGallery:
         return Postings(pieces, len(replies), self._mirror.entry_width(table))
 
     def stored(self, slots: Sequence[int]) -> list[Descriptors | None]:
-        choices = [
-            self._keys(slot, record) if record else ()
-            for slot, record in zip(slots, self._mirror.records(slots), strict=True)
-        ]
+        life = self._mirror.life
         with _cache_lock:
-            found = {keys: _cache.get(keys) for keys in choices if keys}
-        missing = [keys for keys, descriptors in found.items() if descriptors is None]
-        each = _readers.map if len(missing) > 1 else map
-        for keys, descriptors in zip(missing, each(_load_first, missing), strict=True):
-            if descriptors:
-                with _cache_lock:
-                    found[keys] = _cache[keys] = descriptors
-        return [found.get(keys) for keys in choices]
+            found = {slot: _cache.get((life, slot)) for slot in slots}
+        if missing := [slot for slot, descriptors in found.items() if descriptors is None]:
+            choices = [
+                self._keys(slot, record) if record else ()
+                for slot, record in zip(missing, self._mirror.records(missing), strict=True)
+            ]
+            each = _readers.map if len(missing) > 1 else map
+            for slot, descriptors in zip(missing, each(_load_first, choices), strict=True):
+                if descriptors:
+                    with _cache_lock:
+                        found[slot] = _cache[life, slot] = descriptors
+        return [found[slot] for slot in slots]
 
     def _keys(self, slot: int, record: Record) -> tuple[str, ...]:
         """Where a picture's descriptors may be."""

@@ -56,11 +56,15 @@ def start_rebuild(name: str, uid: str, plan: IndexPlan, *, urgent: bool) -> Job:
 
 
 def current_mirror(name: str, uid: str, plan: IndexPlan, patience: float = 0) -> Mirror:
-    """A copy of the index as it stands. Raises `rebuilding` if the index may lack some files."""
-    index = stores().index(uid, plan)
-    states = opened_states(uid, index)
+    """A copy of the index as it stands. Raises as `ready_states` does."""
+    return stores().mirror(stores().index(uid, plan), ready_states(name, uid, plan, patience))
+
+
+def ready_states(name: str, uid: str, plan: IndexPlan, patience: float = 0) -> list[State]:
+    """Raises `rebuilding` if the index may lack some files."""
+    states = opened_states(uid, stores().index(uid, plan))
     if all(state.ready for state in states):
-        return stores().mirror(index, states)
+        return states
     job = start_rebuild(name, uid, plan, urgent=True)
     if patience:
         ended = board().get(job.id, patience)
@@ -68,7 +72,7 @@ def current_mirror(name: str, uid: str, plan: IndexPlan, patience: float = 0) ->
             raise ResightError(
                 "rebuilding", f"The index of {name!r} cannot be rebuilt yet. {ended.error.message}"
             )
-        return current_mirror(name, uid, plan)
+        return ready_states(name, uid, plan)
     done = f"{rebuilt_share(states):.0%}"
     raise ResightError(
         "rebuilding", f"The index of {name!r} is being rebuilt ({done} done). Try again shortly."

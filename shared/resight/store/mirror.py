@@ -29,10 +29,12 @@ class Mirror:
     def __init__(self, index: Index, states: list[State]) -> None:
         self.index = index
         self.catalog = Catalog(index)
+        self.life = " ".join(state.life for state in states)
         self.states = [state.model_copy(update={"changes": -1}) for state in states]
         self._lock = RLock()
         self._live = np.zeros(0, np.bool_)
         self._files: Ints | None = None
+        self._firsts: Bools | None = None
         self._rows: dict[str, Rows] = {}
         self._sizes: dict[str, tuple[Ints, int]] = {}
         self._selections: LRUCache[bytes, Bools] = LRUCache(32)
@@ -47,7 +49,7 @@ class Mirror:
             live = np.zeros((max(state.slots for state in states) + 1, len(states)), np.bool_)
             for number, (shard, state) in enumerate(zip(self.index.shards, states, strict=True)):
                 live[: state.slots + 1, number] = shard.live(state.slots + 1)
-            self._live, self._files, self.states = live.ravel(), None, states
+            self._live, self._files, self._firsts, self.states = live.ravel(), None, None, states
             self._selections.clear()
 
     @property
@@ -73,6 +75,14 @@ class Mirror:
                 numbers = self.places["number"].astype(np.int64)
                 self._files = np.arange(len(numbers)) - numbers * len(self.states)
             return self._files
+
+    @property
+    def firsts(self) -> Bools:
+        """(slots,) the pictures that are the first of their file."""
+        with self._lock:
+            if self._firsts is None:
+                self._firsts = self.places["number"] == 0
+            return self._firsts
 
     def slots_of(self, file: int) -> Ints:
         """The slots of a file's pictures in order, given its first. Empty if this copy is too old."""

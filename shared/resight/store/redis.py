@@ -54,11 +54,15 @@ class _DirectRedis(Redis):
         super().__init__(**options)
         self._warm: list[tuple[Connection, float]] = []
 
-    def execute_command(self, *command: Any, **options: Any) -> Any:
+    def execute_command(self, *command: Any, after: Sequence[Argument] = (), **options: Any) -> Any:
+        """`after` is a command that blocks. Redis runs this one as soon as that returns."""
         packed = pack_command((*command[0].split(), *command[1:]))
         connection = self._connection()
         try:
-            connection.send_packed_command([packed], check_health=False)
+            connection.send_packed_command([pack_command(tuple(after)) + packed if after else packed], False)
+            if after:
+                with suppress(exceptions.ResponseError):  # The second reply must be read all the same.
+                    connection.read_response()
             return self.parse_response(connection, command[0], **options)  # type: ignore[no-untyped-call]
         finally:  # After a failure it is closed, and connects again by itself.
             self._warm.append((connection, time.monotonic()))
@@ -132,10 +136,12 @@ class Library:
         self._name = f"resight_{paths[0].stem}_{hashlib.sha256(source.encode()).hexdigest()[:8]}"
         self._source = f"#!lua name={self._name}\nlocal LIBRARY = '{self._name}_' {source}"
 
-    def call(self, redis: Redis, function: str, *arguments: Argument, keys: Sequence[str] = ()) -> Any:
+    def call(
+        self, redis: Redis, function: str, *arguments: Argument, keys: Sequence[str] = (), **options: Any
+    ) -> Any:
         command = f"{self._name}_{function}", len(keys), *keys, *arguments
         try:
-            return redis.execute_command("FCALL", *command)
+            return redis.execute_command("FCALL", *command, **options)
         except exceptions.ResponseError as error:
             if "Function not found" not in str(error):
                 raise

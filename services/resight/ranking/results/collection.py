@@ -8,7 +8,7 @@ import numpy as np
 from resight.contract.fields import values
 from resight.contract.results import Hit, MatchHit
 from resight.contract.searches import Search
-from resight.jobs.recovery import current_mirror
+from resight.jobs.recovery import current_mirror, ready_states
 from resight.jobs.steps.queries import Finding, Target
 from resight.ranking.gallery import StoredGallery
 from resight.ranking.interface import Query, Ranked
@@ -17,7 +17,6 @@ from resight.ranking.results.alignment import gathered
 from resight.ranking.results.folding import Folded, at_least, fold
 from resight.ranking.results.places import is_frame, place_of, position, standing, with_match
 from resight.ranking.results.tiles import QueryPicture, are_variants, is_fragment, is_tile, on_whole_pages
-from resight.store.mirror import Mirror
 from resight.vision.arrays import Bools, Ints
 
 MOST_OVERRULED = 16  # tiles, after which the query is taken for one of many forms on a template
@@ -26,14 +25,14 @@ MOST_OVERRULED = 16  # tiles, after which the query is taken for one of many for
 class SearchedCollection:
     def __init__(self, target: Target, search: Search) -> None:
         self._target, self._search = target, search
-        self._mirror = self._current_mirror()
+        self._mirror = current_mirror(target.name, target.uid, target.plan)
         self.notes: list[str | None] = []  # the ranker's, for each picture
         self._select()
 
     @property
     def is_current(self) -> bool:
         """False if Redis has restarted meanwhile."""
-        now, before = self._current_mirror().states, self._states
+        now, before = ready_states(self._target.name, self._target.uid, self._target.plan), self._states
         return [state.life for state in now] == [state.life for state in before]
 
     def find(self, picture: QueryPicture, turn: int, skipped: int, places: int) -> list[Finding]:
@@ -66,7 +65,7 @@ class SearchedCollection:
         if left_out is not None and (own := mirror.index.slots([left_out])[0]):
             allowed = allowed & (self._files != own)
         self.gallery = self._gallery(allowed)
-        self.files = int(np.count_nonzero(allowed & (self._files == np.arange(len(allowed)))))
+        self.files = int(np.count_nonzero(allowed & mirror.firsts))
         self._groups = self._group_numbers()
 
     def _placed(self, hit: Hit, folded: Folded, ours: QueryPicture, size: tuple[int, int]) -> Hit:
@@ -121,6 +120,3 @@ class SearchedCollection:
 
     def _gallery(self, allowed: Bools) -> StoredGallery:
         return StoredGallery(self._mirror, self._target.uid, self._target.plan.settings, allowed)
-
-    def _current_mirror(self) -> Mirror:
-        return current_mirror(self._target.name, self._target.uid, self._target.plan)

@@ -75,6 +75,8 @@ def fold(
             break
         # From now on, a group that has been found is searched only for more places in its best file.
         verified = [folded.file for folded in found.values() if folded.pictures[0].match]
+        if len(found) == wanted and not verified:
+            break
         unfinished = np.isin(files, np.setdiff1d(verified, files[unused]))
         allowed = allowed & (
             unfinished if len(found) == wanted else unfinished | ~np.isin(groups, list(found))

@@ -110,11 +110,11 @@ class Board:
 
     def get(self, job_id: str, wait: float = 0) -> Job | None:
         ended_key, fields = self._call("job", job_id)
-        job = _job(_pairs(fields))
-        if job and not job.ended and wait:
-            self._blocking.xread({ended_key: 0}, block=max(1, round(min(wait, MAX_WAIT_SECONDS) * 1000)))
-            return self.get(job_id)
-        return job
+        if wait and fields and b"outcome" not in fields[::2]:
+            milliseconds = max(1, round(min(wait, MAX_WAIT_SECONDS) * 1000))
+            ending = "XREAD", "BLOCK", milliseconds, "STREAMS", ended_key, 0
+            _, fields = LIBRARY.call(self._blocking, "job", job_id, after=ending)
+        return _job(_pairs(fields))
 
     def cancel(self, job_id: str) -> None:
         self._call("cancel", job_id)

@@ -8,7 +8,6 @@ import faulthandler
 import gc
 import os
 import signal
-import socket
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -25,7 +24,7 @@ from resight.contract.errors import ResightError
 from resight.contract.status import Service
 from resight.jobs.engine import presence
 from resight.jobs.engine.board import Claim, board
-from resight.jobs.engine.broker import TASK, celery
+from resight.jobs.engine.broker import consume
 from resight.jobs.engine.processes import keep_running, on_stop
 from resight.jobs.engine.queues import queues
 from resight.jobs.engine.step import Next, Outcome, Step, Wait
@@ -85,23 +84,9 @@ class Worker:
             self._warm_up()
         except Exception:
             log.exception("warm-up failed")  # the steps that meet the same fault will say so
-
-        @celery().task(name=TASK, shared=False)
-        def on_message(step_id: str, token: str) -> None:
-            self._on_message(step_id, token)
-
-        consumer = celery().WorkController(
-            hostname=f"{self._service}-{os.getpid()}@{socket.gethostname()}",
-            queues=queues(self._service),
-            pool_cls="solo",
-            concurrency=1,
-            without_gossip=True,
-            without_mingle=True,
-            without_heartbeat=True,
-        )
         gc.freeze()  # or each full collection would walk all that numba and the libraries have loaded
         Thread(target=self._pulse, daemon=True).start()
-        consumer.start()
+        consume(self._service, queues(self._service), self._on_message)
 
     def take(self, claim: Claim) -> None:
         context = {"job": claim.job_id, "step": claim.task.decode(), "attempt": claim.attempt}
@@ -118,9 +103,11 @@ class Worker:
         self._is_busy = True
         signal.alarm(STEP_SECONDS)
         try:
-            with suppress(RedisError):  # the board sends the step again by itself
-                if claim := board().claim(step_id, token):
-                    self.take(claim)
+            if claim := board().claim(step_id, token):
+                self.take(claim)
+        except Exception as error:  # The board sends the step again by itself.
+            if not isinstance(error, RedisError):
+                log.exception("step not reported")
         finally:
             signal.alarm(0)
             self._is_busy = False

@@ -6,6 +6,8 @@ comparison  ExtractPair -> Compare, repeated until every picture of one file has
 preview     RenderPreview
 """
 
+from pydantic import Field
+
 from resight.contract.collections import CollectionSettings
 from resight.contract.errors import Problem
 from resight.contract.files import Cursor
@@ -58,7 +60,7 @@ class SearchStep(QueryStep):
     targets: list[Target]
     search: Search
     query: StoredFile | None  # None for words alone. With a place or a region it gives one picture.
-    reading: Reading = Reading()
+    reading: Reading = Field(default_factory=Reading)
     extracted: list[str] = []  # for each target, the key of this round's descriptors
     findings: list[Finding] = []
     rankings: int = 0  # made so far: one for each picture and target
