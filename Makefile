@@ -65,6 +65,7 @@ $(VENV)/pyvenv.cfg: .python-version | $(UV)
 $(VENV)/installed: pyproject.toml requirements.lock $(VENV)/pyvenv.cfg
 	$(INSTALL) $(LOCKED)
 	$(INSTALL) --no-deps --editable .
+	@$(BIN)/python -m compileall -q services shared infra
 	@touch $@
 
 $(VENV)/installed-dev: $(VENV)/installed

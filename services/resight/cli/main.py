@@ -23,16 +23,7 @@ from resight.cli.commands import (
 )
 from resight.cli.options import ERROR
 
-app = typer.Typer(
-    help="Self-hosted visual search. Run `resight up`, then `resight add FOLDER` in another terminal.",
-    epilog="Exit status: 0 done; 1 some items failed, or `compare` found no match; 2 error; 130 interrupted.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
-COMMANDS: dict[str, Callable[..., None]] = {
+COMMANDS: dict[str, Callable[..., None] | typer.Typer] = {
     "up": up.up,
     "demo": demo.demo,
     "open": status.open_page,
@@ -50,18 +41,37 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "status": status.status,
     "serve": services.serve,
     "worker": services.worker,
+    "collections": collections.app,
+    "keys": keys.app,
 }
-for name, command in COMMANDS.items():
-    app.command(name)(command)
-app.add_typer(collections.app, name="collections")
-app.add_typer(keys.app, name="keys")
 
 
-def main() -> None:
+def _app(arguments: list[str], before_command: Callable[[], None]) -> typer.Typer:
+    """Only the command that is asked for is set up, since each takes a few milliseconds."""
+    app = typer.Typer(
+        callback=before_command,
+        help="Self-hosted visual search. Run `resight up`, then `resight add FOLDER` in another terminal.",
+        epilog="Exit status: 0 done; 1 some items failed, or `compare` found no match; 2 error; "
+        "130 interrupted.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
+        if isinstance(command := COMMANDS[name], typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def main(before_command: Callable[[], None] = lambda: None) -> None:
     if isinstance(sys.stdout, TextIOWrapper):  # A terminal may lack the letters of a file's name.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="resight")
+        _app(sys.argv[1:], before_command)(prog_name="resight")
     except Exception as error:
         from resight.cli.output.terminal import printable
         from resight.contract.errors import ResightError

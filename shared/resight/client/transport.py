@@ -1,6 +1,8 @@
 """HTTP, with retries where they are safe, and every failure as a `ResightError`."""
 
+import ssl
 import time
+from functools import lru_cache
 from typing import Any
 
 import httpx
@@ -15,6 +17,9 @@ QUERY_BYTES = 8000  # With the path, all that gunicorn takes in a request line.
 PAUSE_SECONDS = 0.5
 # Shorter than any server keeps an idle connection, so that a write is not sent down a closing one.
 KEEP_ALIVE_SECONDS = 1
+JOINED_BYTES = 1_000_000  # An upload up to this size is sent in one write, rather than a few for each field.
+
+_parsed = lru_cache(64)(httpx.URL)
 
 
 class Transport:
@@ -23,10 +28,11 @@ class Transport:
         self._retry_seconds = retry_seconds
         self._reached = False
         self._http = httpx.Client(
-            base_url=url,
             headers={b"Authorization": f"Bearer {key.strip()}".encode()} if key else None,
             limits=httpx.Limits(max_connections=None, keepalive_expiry=KEEP_ALIVE_SECONDS),
             trust_env=not is_local(url),  # A proxy cannot reach this machine's loopback.
+            # Loading certificates takes longer than a search, so plain HTTP gets a context that trusts none.
+            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if url.startswith("http:") else True,
         )
 
     def close(self) -> None:
@@ -53,17 +59,10 @@ class Transport:
 
         An upload is answered only once it is stored, so one with a large `size` is given longer.
         """
-        request.setdefault("timeout", httpx.Timeout(ANSWER_SECONDS + size / SLOW_STORE, connect=10))
-        if (length := len(str(httpx.QueryParams(request.get("params"))))) > QUERY_BYTES:
-            raise ResightError(
-                "too_large",
-                f"The id or filter takes {length:,} bytes of the URL, and the limit is {QUERY_BYTES:,}. "
-                "Ask for less at a time.",
-            )
         deadline = time.monotonic() + self._retry_seconds
         while True:
             try:
-                response = self._http.send(self._http.build_request(method, path, **request), stream=stream)
+                response = self._http.send(self._request(method, path, size, **request), stream=stream)
                 self._reached = True
                 if response.is_success:
                     return response
@@ -87,6 +86,29 @@ class Transport:
             else "The change may or may not have been accepted: check, or send it again."
         )
         return ResightError("unreachable", f"No answer from Resight at {self.url} ({error}). {remedy}")
+
+    def _request(
+        self, method: str, path: str, size: int, params: Any = None, headers: Any = (), **body: Any
+    ) -> httpx.Request:
+        """Built here, since httpx's client would parse and merge the URL several times over."""
+        query = str(httpx.QueryParams(params))
+        if len(query) > QUERY_BYTES:
+            raise ResightError(
+                "too_large",
+                f"The id or filter takes {len(query):,} bytes of the URL, and the limit is {QUERY_BYTES:,}. "
+                "Ask for less at a time.",
+            )
+        timeout = httpx.Timeout(ANSWER_SECONDS + size / SLOW_STORE, connect=10)
+        request = httpx.Request(
+            method,
+            _parsed(f"{self.url}{path}?{query}" if query else self.url + path),
+            headers=[*self._http.headers.raw, *dict(headers).items()],
+            extensions={"timeout": timeout.as_dict()},
+            **body,
+        )
+        if "files" in body and 0 < size <= JOINED_BYTES:
+            request.read()
+        return request
 
     def _refusal(self, response: httpx.Response) -> ResightError:
         try:

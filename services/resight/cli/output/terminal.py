@@ -12,11 +12,9 @@ from typing import Any
 
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
-from rich import progress
 from rich.cells import cell_len
-from rich.console import Console
 from rich.filesize import decimal
-from rich.text import Text
+from typer import echo, style
 
 from resight.client import Submitted
 from resight.contract.images import Metadata
@@ -65,22 +63,22 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
             columns.append([gap + cell if numeric else cell + gap for cell, gap in padding])
     for number, row in enumerate(zip(*columns, strict=True)):
         line = "  ".join(row).rstrip()
-        if number == 0:
-            Console(soft_wrap=True).print(Text(line, "bold"))
-        else:
-            print(line)
-
-
-class _Rate(progress.ProgressColumn):
-    def render(self, task: progress.Task) -> Text:
-        return Text(f"{task.speed or 0:.1f}/s")
+        echo(style(line, bold=True) if number == 0 else line)  # plain, where there is no terminal
 
 
 @contextmanager
 def bar(label: str, total: int | None = None) -> Iterator[Callable[[float], None]]:
     """Yields a function that takes how much is done: of `total` items, or of 1 if they are not counted."""
+    from rich import progress  # Slow to load, and most commands show no bar.
+    from rich.console import Console
+    from rich.text import Text
+
+    class Rate(progress.ProgressColumn):
+        def render(self, task: progress.Task) -> Text:
+            return Text(f"{task.speed or 0:.1f}/s")
+
     console = Console(stderr=True, soft_wrap=True)
-    amount = [progress.MofNCompleteColumn(), _Rate()] if total else [progress.TaskProgressColumn()]
+    amount = [progress.MofNCompleteColumn(), Rate()] if total else [progress.TaskProgressColumn()]
     columns: list[Any] = [label, progress.BarColumn(), *amount, progress.TimeRemainingColumn(), "left"]
     drawn = console.is_interactive
     with progress.Progress(
