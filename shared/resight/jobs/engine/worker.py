@@ -25,6 +25,7 @@ from resight.contract.status import Service
 from resight.jobs.engine import presence
 from resight.jobs.engine.board import Claim, board
 from resight.jobs.engine.broker import consume
+from resight.jobs.engine.compiling import warming_up
 from resight.jobs.engine.processes import keep_running, on_stop
 from resight.jobs.engine.queues import queues
 from resight.jobs.engine.step import Next, Outcome, Step, Wait
@@ -81,7 +82,8 @@ class Worker:
         on_stop(self._stop)
         faulthandler.register(signal.SIGALRM, chain=True)  # says where the step hangs
         try:
-            self._warm_up()
+            with warming_up():
+                self._warm_up()
         except Exception:
             log.exception("warm-up failed")  # the steps that meet the same fault will say so
         gc.freeze()  # or each full collection would walk all that numba and the libraries have loaded
