@@ -1,5 +1,7 @@
 """Folding ranked pictures into files, groups and spans, against the plain way to do each."""
 
+from typing import NamedTuple
+
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -19,6 +21,13 @@ seeds = st.integers(0, 2**32 - 1)
 
 def match(kind):
     return Match.model_construct(kind=kind)
+
+
+class Layout(NamedTuple):
+    files: np.ndarray
+
+    def slots_of(self, file):
+        return np.flatnonzero(self.files == file)
 
 
 class Collection:
@@ -63,7 +72,7 @@ def test_folding_gives_what_reading_every_hit_would(seed, verified, grouped, wan
         ):
             pictures.append(hit)
 
-    folded = fold(collection.rank, allowed, files, groups, wanted, places)
+    folded = fold(collection.rank, allowed, Layout(files), groups, wanted, places)
     assert [file.pictures for file in folded] == [hits[:places] for hits in expected.values()][:wanted]
     assert (allowed == collection.allowed).all()
 
@@ -76,7 +85,7 @@ def test_a_film_of_one_scene_is_not_verified_to_its_end():
             verified.append(slot)
             yield Ranked(slot, 0.9, match("copy"))
 
-    film, photo = fold(rank, np.ones(5001, bool), files, files, 20, 50)
+    film, photo = fold(rank, np.ones(5001, bool), Layout(files), files, 20, 50)
     assert (len(film.pictures), photo.file) == (50, 5000)
     assert len(verified) < 100
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import reduce
 from threading import RLock
+from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
@@ -23,6 +24,11 @@ SIZES_LAG = 0.02
 FILTER = TypeAdapter(Filter)
 
 
+class Selection(NamedTuple):
+    pictures: Bools
+    files: int
+
+
 class Mirror:
     """Good for one life of an index's shards. Call `follow` with their states before reading."""
 
@@ -33,11 +39,11 @@ class Mirror:
         self.states = [state.model_copy(update={"changes": -1}) for state in states]
         self._lock = RLock()
         self._live = np.zeros(0, np.bool_)
-        self._files: Ints | None = None
-        self._firsts: Bools | None = None
+        self._files: tuple[Ints, Bools] = np.arange(0), self._live  # and the live slots that they cover
         self._rows: dict[str, Rows] = {}
         self._sizes: dict[str, tuple[Ints, int]] = {}
-        self._selections: LRUCache[bytes, Bools] = LRUCache(32)
+        self._selections: LRUCache[bytes, Selection] = LRUCache(32)
+        self._groups: LRUCache[str, Ints] = LRUCache(4)
 
     def follow(self, states: list[State]) -> None:
         with self._lock:
@@ -49,8 +55,9 @@ class Mirror:
             live = np.zeros((max(state.slots for state in states) + 1, len(states)), np.bool_)
             for number, (shard, state) in enumerate(zip(self.index.shards, states, strict=True)):
                 live[: state.slots + 1, number] = shard.live(state.slots + 1)
-            self._live, self._files, self._firsts, self.states = live.ravel(), None, None, states
+            self._live, self.states = live.ravel(), states
             self._selections.clear()
+            self._groups.clear()
 
     @property
     def images(self) -> int:
@@ -71,18 +78,14 @@ class Mirror:
     def files(self) -> Ints:
         """(slots,) the first slot of each picture's file, which is where the file's record is kept."""
         with self._lock:
-            if self._files is None:
-                numbers = self.places["number"].astype(np.int64)
-                self._files = np.arange(len(numbers)) - numbers * len(self.states)
-            return self._files
-
-    @property
-    def firsts(self) -> Bools:
-        """(slots,) the pictures that are the first of their file."""
-        with self._lock:
-            if self._firsts is None:
-                self._firsts = self.places["number"] == 0
-            return self._firsts
+            files, covered = self._files
+            if covered is not self._live:
+                grown = np.arange(len(covered), len(self._live))
+                new = np.append(np.flatnonzero(self._live[: len(covered)] > covered), grown)
+                files = np.append(files, grown)
+                files[new] = new - self.places["number"][new] * len(self.states)
+                self._files = files, self._live
+            return files
 
     def slots_of(self, file: int) -> Ints:
         """The slots of a file's pictures in order, given its first. Empty if this copy is too old."""
@@ -103,18 +106,19 @@ class Mirror:
 
     def select(self, conditions: Filter | None) -> Bools:
         """(slots,) the pictures of the files that pass a filter. The array is shared: do not change it."""
-        if not conditions:
-            return self._live
-        key = FILTER.dump_json(conditions)
-        with self._lock:
-            if key not in self._selections:
-                self._selections[key] = self._live & self.catalog.select(conditions, self.states)[self.files]
-            return self._selections[key]
+        return self._selection(conditions).pictures
+
+    def count(self, conditions: Filter | None) -> int:
+        """How many files pass a filter."""
+        return self._selection(conditions).files
 
     def groups(self, field: str) -> Ints:
-        """(slots,) a number for each value of a field, and -1 where a picture's file lacks it."""
+        """(slots,) a number for each value of a field. A file that lacks it is a group of its own."""
         with self._lock:
-            return self.catalog.groups(field, self.states)[self.files]
+            if field not in self._groups:
+                codes = self.catalog.groups(field, self.states)[self.files]
+                self._groups[field] = np.where(codes < 0, self.files, len(codes) + codes)
+            return self._groups[field]
 
     def rows(self, name: str) -> Bytes:
         """(slots, width) one row for each picture. The width is 0 if the index has no such rows."""
@@ -137,6 +141,17 @@ class Mirror:
     def entry_width(self, table: str) -> int:
         """Bytes in an entry, its slot included. 0 while the table is empty."""
         return self._width(lambda keys: keys.lists(table))
+
+    def _selection(self, conditions: Filter | None) -> Selection:
+        if not conditions:
+            return Selection(self._live, self.images)
+        key = FILTER.dump_json(conditions)
+        with self._lock:
+            if key not in self._selections:
+                pictures = self._live & self.catalog.select(conditions, self.states)[self.files]
+                firsts = self.files == np.arange(len(pictures))
+                self._selections[key] = Selection(pictures, int(np.count_nonzero(pictures & firsts)))
+            return self._selections[key]
 
     def _width(self, prefix: Callable[[ShardKeys], str]) -> int:
         shards = zip(self.index.shards, self.states, strict=True)

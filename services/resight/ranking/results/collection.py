@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
-
 from resight.contract.fields import values
 from resight.contract.results import Hit, MatchHit
 from resight.contract.searches import Search
@@ -17,7 +15,7 @@ from resight.ranking.results.alignment import gathered
 from resight.ranking.results.folding import Folded, at_least, fold
 from resight.ranking.results.places import is_frame, place_of, position, standing, with_match
 from resight.ranking.results.tiles import QueryPicture, are_variants, is_fragment, is_tile, on_whole_pages
-from resight.vision.arrays import Bools, Ints
+from resight.vision.arrays import Bools
 
 MOST_OVERRULED = 16  # tiles, after which the query is taken for one of many forms on a template
 
@@ -43,7 +41,7 @@ class SearchedCollection:
         self.notes.append(None)
         wanted = min(search.offset + search.limit, self.files)
         rank = partial(self._judged, picture)
-        files = fold(rank, self.gallery.allowed, self._files, self._groups, wanted, places)[skipped:]
+        files = fold(rank, self.gallery.allowed, self._mirror, self._groups, wanted, places)[skipped:]
         records = self._mirror.records([folded.file for folded in files])
         findings = []
         for number, (folded, record) in enumerate(zip(files, records, strict=True)):
@@ -60,13 +58,14 @@ class SearchedCollection:
         return findings
 
     def _select(self) -> None:
-        mirror, left_out = self._mirror, self._target.left_out
-        allowed, self._files, self._states = mirror.select(self._search.filter), mirror.files, mirror.states
-        if left_out is not None and (own := mirror.index.slots([left_out])[0]):
-            allowed = allowed & (self._files != own)
-        self.gallery = self._gallery(allowed)
-        self.files = int(np.count_nonzero(allowed & mirror.firsts))
-        self._groups = self._group_numbers()
+        mirror, search, left_out = self._mirror, self._search, self._target.left_out
+        allowed, self.files = mirror.select(search.filter), mirror.count(search.filter)
+        own = None if left_out is None else mirror.index.slots([left_out])[0]
+        if own and own < len(allowed) and allowed[own]:
+            allowed, self.files = allowed.copy(), self.files - 1
+            allowed[mirror.slots_of(own)] = False
+        self.gallery, self._states = self._gallery(allowed), mirror.states
+        self._groups = mirror.files if search.group_by is None else mirror.groups(search.group_by)
 
     def _placed(self, hit: Hit, folded: Folded, ours: QueryPicture, size: tuple[int, int]) -> Hit:
         """With its places, and its match at the best of them. `size` is the file's."""
@@ -106,17 +105,10 @@ class SearchedCollection:
     def _is_overruled(self, hit: Ranked, picture: QueryPicture) -> bool:
         if not (hit.match and is_fragment(hit.match, picture.where, self._mirror.picture(hit.slot))):
             return False
-        slots = self._mirror.slots_of(int(self._files[hit.slot]))
+        slots = self._mirror.slots_of(int(self._mirror.files[hit.slot]))
         pages = slots[(slots <= hit.slot) & ~self._mirror.places["tile"][slots]]
         (their_page,) = self.gallery.stored(pages[-1:].tolist())
         return their_page is not None and are_variants(picture.page, their_page, self.gallery.settings)
-
-    def _group_numbers(self) -> Ints:
-        """(slots,) a number for each slot's group. A file without the field is a group of its own."""
-        if self._search.group_by is None:
-            return self._files
-        codes = self._mirror.groups(self._search.group_by)
-        return np.where(codes < 0, self._files, len(codes) + codes)
 
     def _gallery(self, allowed: Bools) -> StoredGallery:
         return StoredGallery(self._mirror, self._target.uid, self._target.plan.settings, allowed)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import numpy as np
 
@@ -11,6 +12,15 @@ from resight.vision.arrays import Bools, Ints
 PATIENCE = 16  # verified pictures that may go unused before a ranking starts again, which costs as much
 
 SlotRanker = Callable[[Bools], Iterable[Ranked]]  # ranks the slots that are allowed
+
+
+class Layout(Protocol):
+    """Which slots make up each file. A file is named by its first slot."""
+
+    @property
+    def files(self) -> Ints: ...
+
+    def slots_of(self, file: int) -> Ints: ...
 
 
 @dataclass
@@ -44,15 +54,15 @@ def at_least(hits: Iterable[Ranked], score: float) -> Iterator[Ranked]:
 
 
 def fold(
-    rank: SlotRanker, allowed: Bools, files: Ints, groups: Ints, wanted: int, places: int
+    rank: SlotRanker, allowed: Bools, layout: Layout, groups: Ints, wanted: int, places: int
 ) -> list[Folded]:
     """The best file of each of the first `wanted` groups, with up to `places` verified pictures.
 
-    `files` and `groups` (slots,) number each slot's file and group. Verifying a picture is costly, so the
-    ranking starts again on fewer slots once it yields what cannot be used.
+    `groups` (slots,) numbers each slot's group. Verifying a picture is costly, so the ranking starts again
+    on fewer slots once it yields what cannot be used.
     """
     found: dict[int, Folded] = {}
-    ceilings = {False: 1.0, True: 1.0}
+    files, ceilings = layout.files, {False: 1.0, True: 1.0}
     while allowed.any():
         seen, unused = [], []
         for ranked in rank(allowed):
@@ -74,12 +84,10 @@ def fold(
         else:
             break
         # From now on, a group that has been found is searched only for more places in its best file.
-        verified = [folded.file for folded in found.values() if folded.pictures[0].match]
-        if len(found) == wanted and not verified:
-            break
-        unfinished = np.isin(files, np.setdiff1d(verified, files[unused]))
-        allowed = allowed & (
-            unfinished if len(found) == wanted else unfinished | ~np.isin(groups, list(found))
-        )
+        unfinished = np.zeros_like(allowed) if len(found) == wanted else ~np.isin(groups, list(found))
+        for folded in found.values():
+            if folded.pictures[0].match and folded.file not in files[unused]:
+                unfinished[layout.slots_of(folded.file)] = True
+        allowed = allowed & unfinished
         allowed[seen] = False
     return list(found.values())
