@@ -40,11 +40,12 @@ def new_query(kind: QueryKind, collections: Collection[str]) -> Job:
 
 def awaited(job: Job, query: Waiting, searched: Indexes | None = None) -> Job:
     """A job that has just been accepted. Losing Redis now does not undo that, so it is no error."""
+    is_query = job.kind in get_args(QueryKind)  # Any other job may have ended long ago.
     try:
-        latest = board().get(job.id, query.wait) or job
+        latest = (board().awaited if is_query and query.wait else board().get)(job.id, query.wait) or job
     except RedisError:
         return job
-    if latest.kind in get_args(QueryKind) and latest.error and latest.error.code == "store_unavailable":
+    if is_query and latest.error and latest.error.code == "store_unavailable":
         raise ResightError(latest.error.code, latest.error.message)  # As a 503, clients try it again.
     return served(latest, searched)
 

@@ -13,13 +13,12 @@ local function define(name, callback)
 end
 
 -- A copy from before a restart is not believed: Redis may have lost its deletion.
-local function run_id()
-  return string.match(redis.call('INFO', 'server'), 'run_id:(%x+)')
-end
+-- Redis loads a library anew when it starts.
+local run
 
 -- Returns the copy, or takes the ticket `args[1]`.
 define('read', function(keys, args)
-  local run = run_id()
+  run = run or string.match(redis.call('INFO', 'server'), 'run_id:(%x+)')
   local copy = redis.call('HGET', keys[1], run)
   if not copy and redis.call('EXISTS', keys[2]) == 0 then
     redis.call('HSET', keys[1], args[1], run)
@@ -29,8 +28,8 @@ define('read', function(keys, args)
 end)
 
 define('leave', function(keys, args)
-  local run = redis.call('HGET', keys[1], args[1])
-  if run then redis.call('HSET', keys[1], run, args[2]) end
+  local ticket_run = redis.call('HGET', keys[1], args[1])
+  if ticket_run then redis.call('HSET', keys[1], ticket_run, args[2]) end
 end)
 
 -- Returns whether the writer `args[1]` now has the lock, for `args[2]` seconds.

@@ -92,7 +92,7 @@ class Index:
         return self._gather([(int(slot) % count, int(slot) // count) for slot in slots], Shard.records)
 
     def find(self, ids: Sequence[str]) -> list[Record | None]:
-        return self.records([slot or 0 for slot in self.slots(ids)])
+        return self._gather([(self._number(digest), digest) for digest in map(keys.digest, ids)], Shard.find)
 
     def copy_of(self, digest: str) -> Record | None:
         """The record as the index last took it, which can stand in for a damaged one."""

@@ -28,8 +28,10 @@ local function define(name, callback, flags)
   redis.register_function{function_name = LIBRARY .. name, callback = callback, flags = flags or {}}
 end
 
+local known_run -- Redis loads a library anew when it starts.
 local function run_id()
-  return string.match(redis.call('INFO', 'server'), 'run_id:(%x+)')
+  known_run = known_run or string.match(redis.call('INFO', 'server'), 'run_id:(%x+)')
+  return known_run
 end
 
 -- Adds stop short of the memory limit, which leaves room to search and to delete.
@@ -298,6 +300,13 @@ end, {'allow-oom'})
 define('forget_tombstone', function(keys, args)
   if get_head(keys, args[1]).slot == 0 then redis.call('HDEL', keys[HEADS], args[1]) end
 end, {'allow-oom'})
+
+-- The record of each digest in `args`.
+define('find', function(keys, args)
+  local records = {}
+  for at, digest in ipairs(args) do records[at] = redis.call('HGET', keys[RECORDS], get_head(keys, digest).slot) end
+  return records
+end, {'no-writes'})
 
 -- Whether the shard has been opened since this Redis started.
 local function is_open(keys)

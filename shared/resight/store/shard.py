@@ -112,9 +112,10 @@ class Shard:
         return [Head.model_validate_json(head) if head else None for head in self._fields("heads", digests)]
 
     def records(self, slots: Sequence[int]) -> list[Record | None]:
-        return [
-            Record.model_validate_json(found) if found else None for found in self._fields("records", slots)
-        ]
+        return _records(self._fields("records", slots))
+
+    def find(self, digests: Sequence[str]) -> list[Record | None]:
+        return _records(self.call("find", *digests))
 
     def ids(self, start: bytes, end: bytes, count: int) -> list[bytes]:
         """The first ids between two bounds, as ZRANGE BYLEX takes them."""
@@ -172,6 +173,10 @@ class Shard:
 
     def _read(self, *command: Argument) -> Any:
         return self.redis.execute_command(*command)
+
+
+def _records(found: list[bytes | None]) -> list[Record | None]:
+    return [Record.model_validate_json(each) if each else None for each in found]
 
 
 def _pairs(flat: list[bytes]) -> dict[str, str]:

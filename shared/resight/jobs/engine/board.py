@@ -21,6 +21,7 @@ from resight.store.stores import stores
 
 LUA_FILES = ("board", "ending", "parts", "actions", "readers")
 LIBRARY = Library(*(Path(__file__).with_name(f"{name}.lua") for name in LUA_FILES))
+ENDED = "resight:board:job:{job_id}:ended"  # A Function cannot block, so this one key is read directly.
 MAX_WAIT_SECONDS = 60
 # A step goes to another worker once its own has been silent for this long, or longer on later attempts.
 LEASE_SECONDS = 5
@@ -109,12 +110,14 @@ class Board:
         return job
 
     def get(self, job_id: str, wait: float = 0) -> Job | None:
-        ended_key, fields = self._call("job", job_id)
-        if wait and fields and b"outcome" not in fields[::2]:
-            milliseconds = max(1, round(min(wait, MAX_WAIT_SECONDS) * 1000))
-            ending = "XREAD", "BLOCK", milliseconds, "STREAMS", ended_key, 0
-            _, fields = LIBRARY.call(self._blocking, "job", job_id, after=ending)
-        return _job(_pairs(fields))
+        job = _job(_pairs(self._call("job", job_id)))
+        return self.awaited(job_id, wait) if wait and job and not job.ended else job
+
+    def awaited(self, job_id: str, wait: float) -> Job | None:
+        """As `get`, in one round trip, for a job that is known to have been open a moment ago."""
+        milliseconds = max(1, round(min(wait, MAX_WAIT_SECONDS) * 1000))
+        ending = "XREAD", "BLOCK", milliseconds, "STREAMS", ENDED.format(job_id=job_id), 0
+        return _job(_pairs(LIBRARY.call(self._blocking, "job", job_id, after=ending)))
 
     def cancel(self, job_id: str) -> None:
         self._call("cancel", job_id)

@@ -2,7 +2,7 @@
 
 local function reader(name, callback) define(name, callback, {'no-writes'}) end
 
-reader('job', function(id) return {job_key(id) .. ':ended', redis.call('HGETALL', job_key(id))} end)
+reader('job', function(id) return redis.call('HGETALL', job_key(id)) end)
 reader('outcomes', function(id) return redis.call('HGETALL', job_key(id) .. ':outcomes') end)
 reader('branches', function(step_id)
   local key, outcomes = step_key(step_id), {}

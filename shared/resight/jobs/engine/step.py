@@ -1,9 +1,9 @@
 """What a job is made of: steps, and what may follow one."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic import BaseModel, ConfigDict
 
 from resight.contract.errors import Problem
 from resight.contract.status import Service
@@ -37,7 +37,7 @@ class Outcome(Message):
     """How one part of a job ended, or the whole job."""
 
     state: Literal["succeeded", "failed", "cancelled"] = "succeeded"
-    result: dict[str, JsonValue] | None = None
+    result: dict[str, Any] | None = None  # JSON
     error: Problem | None = None
 
     @classmethod
