@@ -3,23 +3,25 @@ import subprocess
 import sys
 
 import numpy as np
-import onnxruntime
 import pytest
 from filelock import FileLock
 from huggingface_hub import hf_hub_download
 from PIL import Image
-from safetensors.numpy import load_file
+from safetensors import safe_open
 
 from resight.contract.collections import CollectionSettings
 from resight.contract.errors import ResightError
 from resight.contract.models import MODELS
 from resight.extraction import appearance
-from resight.extraction.models import inference, readiness, towers
+from resight.extraction.models import graph, inference, readiness
 from resight.extraction.models.folders import built_folder, failure_file, lock_file, progress_file
 from resight.extraction.models.inference import embed_picture, embed_text, embed_whole
+from resight.extraction.models.native.linear import linear, packed
 from resight.extraction.models.options import ModelOptions
+from resight.extraction.models.published import READERS
+from resight.extraction.models.towers import TOWERS
 from resight.vision.image.decode import decode
-from resight.vision.simd import has_byte_products
+from resight.vision.simd import HAS_BYTE_PRODUCTS
 from resight.vision.vectors import unit
 from tests.drawings import drawn
 from tests.models.fetching import wait_for
@@ -43,42 +45,67 @@ def own_folder(tmp_path, monkeypatch):
     return tmp_path / "dinov2-small"
 
 
-@pytest.mark.parametrize("native", [False, True])
-def test_dinov2_agrees_with_transformers(native, monkeypatch):
+@pytest.fixture
+def use_graphs(tmp_path, monkeypatch):
+    """Gives a function that runs a model's towers on onnxruntime from then on."""
+
+    def use(model, gpu=False):
+        spec, built = MODELS[model], {}
+        monkeypatch.setattr(graph, "uses_gpu", lambda: gpu)
+        file = hf_hub_download(spec.repository, "model.safetensors", revision=spec.revision)
+        with safe_open(file, "numpy") as published:
+            for modality, weights in READERS[spec.architecture](published.get_tensor).towers.items():
+                tower = TOWERS[spec.architecture, modality]
+                graph.GraphBackEnd.build(tower, weights, tmp_path / modality)
+                assert (b"DynamicQuantizeMatMul" in (tmp_path / modality).read_bytes()) != gpu
+                built[model, modality] = graph.GraphBackEnd(tower, tmp_path / modality)
+        monkeypatch.setattr(inference, "_tower", lambda *key: built[key])
+
+    return use
+
+
+def test_dinov2_agrees_with_transformers():
     wait_for("dinov2-small")
-    if not native:
-        monkeypatch.setattr(inference, "_native_tower", lambda _: None)
     embedded = embed_picture("dinov2-small", cat(154, 210), (11, 15))
     assert agreement(embedded.whole, "dinov2") > 0.98
     assert agreement(embedded.patches[3, 9], "dinov2_patch") > 0.97
     assert np.array_equal(embed_whole("dinov2-small", cat(154, 210), (11, 15)), embedded.whole)
 
 
-@pytest.mark.skipif(not has_byte_products(), reason="This processor runs only the graph.")
-@pytest.mark.parametrize("grid", [(2, 3), (7, 9), (8, 8), (18, 9)])
-def test_the_native_tower_agrees_with_the_graph_on_any_grid(grid, monkeypatch):
+def test_the_back_ends_agree_on_any_grid(use_graphs):
     wait_for("dinov2-small")
-    native = embed_picture("dinov2-small", cat(154, 210), grid)
-    monkeypatch.setattr(inference, "_native_tower", lambda _: None)
-    for ours, theirs in zip(native, embed_picture("dinov2-small", cat(154, 210), grid), strict=True):
-        assert np.vecdot(unit(ours), unit(theirs)).mean() > 0.96
+    grids = (2, 3), (7, 9), (8, 8), (18, 9)
+    usual = [embed_picture("dinov2-small", cat(154, 210), grid) for grid in grids]
+    use_graphs("dinov2-small")
+    for grid, embedded in zip(grids, usual, strict=True):
+        for ours, theirs in zip(embedded, embed_picture("dinov2-small", cat(154, 210), grid), strict=True):
+            assert np.vecdot(unit(ours), unit(theirs)).mean() > 0.96
 
 
-def test_the_graph_for_a_gpu_agrees_with_transformers_on_a_cpu(monkeypatch):
-    spec = MODELS["dinov2-small"]
-    weights = load_file(hf_hub_download(spec.repository, "model.safetensors", revision=spec.revision))
-    graph = dict(towers.dinov2(weights.__getitem__, quantized=False))["image.onnx"]
-    assert b"DynamicQuantizeMatMul" not in graph
+def test_the_graph_for_a_gpu_agrees_with_transformers_on_a_cpu(use_graphs):
     wait_for("dinov2-small")
-    monkeypatch.setattr(inference, "_native_tower", lambda _: None)
-    monkeypatch.setattr(inference, "_session", lambda *_: onnxruntime.InferenceSession(graph))
+    use_graphs("dinov2-small", gpu=True)
     assert agreement(embed_picture("dinov2-small", cat(154, 210), (11, 15)).whole, "dinov2") > 0.999
 
 
-def test_siglip_agrees_with_transformers():
+@pytest.mark.parametrize("graphs", [False, True])
+def test_siglip_agrees_with_transformers(graphs, use_graphs):
     wait_for("siglip2-base")
+    if graphs:
+        use_graphs("siglip2-base")
     assert agreement(embed_picture("siglip2-base", cat(224, 224), (14, 14)).whole, "siglip") > 0.98
     assert agreement(embed_text("siglip2-base", WORDS), "siglip_text") > 0.98
+
+
+@pytest.mark.skipif(not HAS_BYTE_PRODUCTS, reason="This processor runs only graphs.")
+@pytest.mark.parametrize("spread", [0, 0.5, 3])
+def test_sums_of_bytes_do_not_overflow_when_inputs_line_up_with_weights(spread):
+    random = np.random.default_rng(0)
+    weight = np.float32(random.lognormal(0, spread, (32, 128)) * random.choice([-1, 1], (32, 1)))
+    bias = random.random(32, np.float32)
+    found = linear(weight[:13], *map(np.ascontiguousarray, packed(weight)), bias)
+    lengths = np.linalg.norm(weight, axis=1)
+    assert np.all(np.abs(found - weight[:13] @ weight.T - bias) < 0.04 * np.outer(lengths[:13], lengths))
 
 
 def test_long_text_is_cut_to_what_the_model_reads():
@@ -122,7 +149,7 @@ def test_a_failed_fetch_is_reported_and_a_users_folder_mends_it(own_folder, monk
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     os.utime(failure_file("dinov2-small"), (0, 0))
     wait_for("dinov2-small")
-    assert (built_folder("dinov2-small") / "image.onnx").exists()
+    assert (built_folder("dinov2-small") / "image.tower").exists()
 
 
 def test_the_command_refuses_damaged_weights_in_one_line(own_folder):

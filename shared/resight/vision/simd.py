@@ -19,7 +19,8 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from resight.vision.compiled import kernel
 
 FEATURES = frozenset(cpu_target.target_context.codegen().magic_tuple()[2].split(","))  # of this processor
-HAS_WIDE_REGISTERS = "+avx512f" in FEATURES  # 32 of 64 bytes. Any other has a quarter of that room.
+HAS_WIDE_REGISTERS = "+avx512bw" in FEATURES  # 32 of 64 bytes. Others have a quarter of that room.
+HAS_BYTE_PRODUCTS = "+avx2" in FEATURES
 LANES = 16  # floats in the widest registers, and in a cache line
 LINE_BYTES = 64
 FLOAT_FLAGS = ("contract", "nsz")  # A product and a sum may fuse.
@@ -188,30 +189,43 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     return types.none(array, index), emit
 
 
-def has_byte_products() -> bool:
-    """Whether `add_byte_products` can be compiled for this processor, which takes AVX-512 VNNI."""
-    return "+avx512vnni" in FEATURES
+@_operation
+def byte_products(_: Any, word: Any, words: Any) -> Any:
+    """Of a single word's four unsigned bytes with each word's signed ones, in pairs that saturate at 16 bits.
+
+    Only a processor that HAS_BYTE_PRODUCTS can compile this and `pair_sums`.
+    """
+    result = VectorType(types.int16, 2 * words.lanes)
+
+    def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        name = "avx512.pmaddubs.w.512" if HAS_WIDE_REGISTERS else "avx2.pmadd.ub.sw"
+        in_bytes = context.get_value_type(VectorType(types.int8, 4 * words.lanes))
+        factors = _shuffled(builder, values[0], [0] * words.lanes), values[1]
+        return _in_pairs(builder, name, *(builder.bitcast(each, in_bytes) for each in factors))
+
+    return result(word, words), emit
 
 
 @_operation
-def add_byte_products(_: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
-    """Adds four products to each lane of `sums`. Every int32 of the two factors is four bytes."""
+def pair_sums(_: Any, vector: Any) -> Any:
+    """Of neighbouring 16-bit lanes, in 32 bits."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        operands = [
-            _converted(context, builder, *each, sums) for each in zip(values, signature.args, strict=True)
-        ]
-        parts = []
-        for start in range(0, sums.lanes, LANES):
-            total, *factors = (_shuffled(builder, each, range(start, start + LANES)) for each in operands)
-            factors = [builder.bitcast(each, ir.VectorType(ir.IntType(8), 4 * LANES)) for each in factors]
-            parts.append(_call(builder, "x86.avx512.vpdpbusd.512", total.type, total, *factors))
-        while len(parts) > 1:
-            both = range(2 * parts[0].type.count)
-            parts = [_shuffled(builder, a, both, b) for a, b in zip(parts[::2], parts[1::2], strict=True)]
-        return parts[0]
+    def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        name = "avx512.pmaddw.d.512" if HAS_WIDE_REGISTERS else "avx2.pmadd.wd"
+        return _in_pairs(builder, name, values[0], ir.Constant(values[0].type, [1] * vector.lanes))
 
-    return sums(sums, unsigned, signed), emit
+    return VectorType(types.int32, vector.lanes // 2)(vector), emit
+
+
+def _in_pairs(builder: Any, instruction: str, left: Any, right: Any) -> Any:
+    """An x86 instruction that multiplies lanes and adds neighbours, on vectors of one cache line."""
+    width, lanes = left.type.element.width, left.type.count // (1 if HAS_WIDE_REGISTERS else 2)
+    result = ir.VectorType(ir.IntType(2 * width), lanes // 2)
+    parts = []
+    for start in range(0, left.type.count, lanes):
+        factors = (_shuffled(builder, each, range(start, start + lanes)) for each in (left, right))
+        parts.append(_call(builder, f"x86.{instruction}", result, *factors))
+    return _shuffled(builder, parts[0], range(left.type.count // 2), parts[-1])
 
 
 def _call(builder: Any, name: str, result: Any, *operands: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Pretrained embeddings on onnxruntime: fetched by name, built once, cached."""
+"""Pretrained embeddings: fetched by name, built once, cached."""
 
 import os
 

@@ -10,9 +10,11 @@ from huggingface_hub.utils.tqdm import tqdm
 from safetensors import safe_open
 
 from resight.contract.models import MODELS, Model
+from resight.extraction.models.back_ends import back_end
 from resight.extraction.models.folders import built_folder, progress_file
-from resight.extraction.models.options import model_options, uses_gpu
-from resight.extraction.models.towers import BUILDERS
+from resight.extraction.models.options import model_options
+from resight.extraction.models.published import READERS
+from resight.extraction.models.towers import TOWERS
 
 
 def fetch(model: Model) -> None:
@@ -58,15 +60,14 @@ def _report(model: Model, received: int) -> None:
 
 
 def _build(model: Model, published: dict[str, Path]) -> None:
-    draft = built_folder(model).with_suffix(".draft")
+    draft, architecture = built_folder(model).with_suffix(".draft"), MODELS[model].architecture
     draft.mkdir(exist_ok=True)
     with safe_open(published.pop("model.safetensors"), "numpy") as weights:
-        # The products in bytes run only on a CPU.
-        for name, content in BUILDERS[MODELS[model].architecture](weights.get_tensor, not uses_gpu()):
-            if isinstance(content, bytes):
-                (draft / name).write_bytes(content)
-            else:
-                np.save(draft / name, content)
+        towers, tables = READERS[architecture](weights.get_tensor)
+        for modality, layers in towers.items():
+            back_end().build(TOWERS[architecture, modality], layers, draft / f"{modality}.tower")
+    for name, table in tables.items():
+        np.save(draft / name, table)
     for name, path in published.items():
         shutil.copyfile(path, draft / name)
     draft.rename(built_folder(model))

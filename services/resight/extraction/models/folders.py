@@ -3,16 +3,15 @@
 from pathlib import Path
 
 from resight.contract.models import MODELS, Model
-from resight.extraction.models.options import uses_gpu
+from resight.extraction.models.back_ends import back_end_name
 from resight.home import cache_folder
 
-BUILD = 2  # Raise it when the graphs change, so that cached ones are built again.
+BUILD = 3  # Raise it when the built files change, so that cached ones are built again.
 
 
 def built_folder(model: Model) -> Path:
     """Exists only once the model is ready to run."""
-    name = f"{model}-{MODELS[model].revision[:12]}-{BUILD}"
-    return cache_folder() / "models" / (f"{name}-gpu" if uses_gpu() else name)
+    return cache_folder() / "models" / f"{model}-{MODELS[model].revision[:12]}-{BUILD}-{back_end_name()}"
 
 
 def lock_file(model: Model) -> Path:

@@ -1,92 +1,102 @@
-"""Writes the ONNX graph of a plain transformer, so that no user needs PyTorch."""
+"""The back end for a GPU or any processor: a tower as an ONNX graph, which onnxruntime runs."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
+import onnxruntime
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
+from resight.extraction.models.options import GPU, uses_gpu
+from resight.extraction.models.published import Linear, Weights
+from resight.extraction.models.towers import HEAD_WIDTH, NORM_EPSILON, Tower
 from resight.vision.arrays import Floats
 
+PROVIDERS = GPU, "CPUExecutionProvider"
 FUSED = "com.microsoft"  # the domain of onnxruntime's own operators
-HEAD_WIDTH = 64
-NORM_EPSILON = 1e-6
 # Without VNNI, x86 adds pairs of byte products in 16 bits, which larger weights would overflow.
 WEIGHT_LIMIT = 64
 
 
-class Affine(NamedTuple):
-    weight: Floats  # (outputs, inputs) for a product, (outputs,) for a norm
-    bias: Floats  # (outputs,)
+class GraphBackEnd:
+    @staticmethod
+    def build(tower: Tower, weights: Weights, file: Path) -> None:
+        graph = _Graph(weights, quantized=not uses_gpu())  # The products in bytes run only on a CPU.
+        file.write_bytes(graph.serialized(tower(graph, False)))
+
+    def __init__(self, _tower: Tower, file: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # Worker processes share the cores.
+        providers = [each for each in PROVIDERS if each in onnxruntime.get_available_providers()]
+        self._session = onnxruntime.InferenceSession(file, options, providers=providers)
+
+    def run(self, inputs: dict[str, Floats], _whole_only: bool) -> list[Floats]:
+        batch = {name: array[None] for name, array in inputs.items()}
+        return [output[0] for output in self._session.run(None, batch)]
 
 
-class Block(NamedTuple):
-    attention_norm: Affine
-    query: Affine
-    key: Affine
-    value: Affine
-    attention_out: Affine
-    mlp_norm: Affine
-    widen: Affine
-    narrow: Affine
+class _Graph:
+    """Each operation adds operators and returns the name of their result, which is (1, tokens, width)."""
 
-
-class Graph:
-    """Each method adds operators and returns the name of their result, which is (1, tokens, width)."""
-
-    def __init__(self, gelu: str, quantized: bool, exact_narrowing: bool) -> None:
-        self._quantized = quantized
-        self._gelu = gelu
-        self._exact_narrowing = exact_narrowing
+    def __init__(self, weights: Weights, quantized: bool) -> None:
+        self._weights, self._quantized = dict(weights), quantized
+        self._inputs: list[str] = []
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
 
-    def operator(self, kind: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
+    def array(self, name: str) -> str:
+        if name in self._weights:
+            return self._constant(np.asarray(self._weights[name])[None])
+        self._inputs.append(name)
+        return name
+
+    def add(self, first: str, second: str) -> str:
+        return self._operator("Add", first, second)
+
+    def join(self, first: str, second: str) -> str:
+        return self._operator("Concat", first, second, axis=1)
+
+    def pick(self, tokens: str, which: slice) -> str:
+        return self._operator("Slice", tokens, *np.array([[which.start], [which.stop or 2**31], [1]]))
+
+    def norm(self, tokens: str, name: str) -> str:
+        gains, biases = np.asarray(self._weights[name])
+        return self._operator("LayerNormalization", tokens, gains, biases, epsilon=NORM_EPSILON)
+
+    def linear(self, tokens: str, name: str) -> str:
+        layer = self._weights[name]
+        assert isinstance(layer, Linear)
+        if layer.exact or layer.spiky or not self._quantized:
+            return self._operator("Add", self._operator("MatMul", tokens, layer.weight.T), layer.bias)
+        steps = np.abs(layer.weight).max(axis=1).clip(1e-12) / WEIGHT_LIMIT
+        levels = np.rint(layer.weight.T / steps).astype(np.int8)
+        return self._operator("DynamicQuantizeMatMul", tokens, levels, steps, "", layer.bias, domain=FUSED)
+
+    def gelu(self, tokens: str) -> str:
+        return self._operator("Gelu", tokens, domain=FUSED)
+
+    def attention(self, projected: str) -> str:
+        parts = [f"{projected}.{part}" for part in ("queries", "keys", "values")]
+        self._nodes.append(helper.make_node("Split", [projected], parts, axis=2))
+        heads = np.shape(self._weights["last_norm"])[1] // HEAD_WIDTH
+        return self._operator("MultiHeadAttention", *parts, num_heads=heads, domain=FUSED)
+
+    def serialized(self, results: tuple[str, ...]) -> bytes:
+        inputs, outputs = (
+            [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, None, None]) for name in names]
+            for names in (self._inputs, results)
+        )
+        graph = helper.make_graph(self._nodes, "tower", inputs, outputs, self._constants)
+        operators = [helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)]
+        return bytes(helper.make_model(graph, opset_imports=operators, ir_version=8).SerializeToString())
+
+    def _operator(self, kind: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
         names = [source if isinstance(source, str) else self._constant(source) for source in inputs]
         result = f"{kind}{len(self._nodes)}"
         self._nodes.append(helper.make_node(kind, names, [result], **attributes))
         return result
-
-    def norm(self, tokens: str, layer: Affine) -> str:
-        return self.operator("LayerNormalization", tokens, *layer, epsilon=NORM_EPSILON)
-
-    def linear(self, tokens: str, layer: Affine, exact: bool = True) -> str:
-        """A matrix product: in floats if `exact`, else in bytes, at half the time."""
-        if exact or not self._quantized:
-            return self.operator("Add", self.operator("MatMul", tokens, layer.weight.T), layer.bias)
-        steps = np.abs(layer.weight).max(axis=1).clip(1e-12) / WEIGHT_LIMIT
-        levels = np.rint(layer.weight.T / steps).astype(np.int8)
-        return self.operator("DynamicQuantizeMatMul", tokens, levels, steps, "", layer.bias, domain=FUSED)
-
-    def attention(self, queries: str | Floats, tokens: str, key: Affine, value: Affine, exact: bool) -> str:
-        keys, values = self.linear(tokens, key, exact), self.linear(tokens, value, exact)
-        heads = len(key.bias) // HEAD_WIDTH
-        return self.operator("MultiHeadAttention", queries, keys, values, num_heads=heads, domain=FUSED)
-
-    def mlp(self, tokens: str, norm: Affine, widen: Affine, narrow: Affine, exact: bool) -> str:
-        wide = self.operator(self._gelu, self.linear(self.norm(tokens, norm), widen, exact), domain=FUSED)
-        return self.operator("Add", tokens, self.linear(wide, narrow, exact or self._exact_narrowing))
-
-    def encoder(self, tokens: str, blocks: Iterable[Block], exact: bool = False) -> str:
-        for block in blocks:
-            normed = self.norm(tokens, block.attention_norm)
-            queries = self.linear(normed, block.query, exact)
-            attended = self.attention(queries, normed, block.key, block.value, exact)
-            tokens = self.operator("Add", tokens, self.linear(attended, block.attention_out, exact))
-            tokens = self.mlp(tokens, block.mlp_norm, block.widen, block.narrow, exact)
-        return tokens
-
-    def serialized(self, inputs: Iterable[str], outputs: Iterable[str]) -> bytes:
-        def declared(names: Iterable[str]) -> list[onnx.ValueInfoProto]:
-            return [
-                helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, None, None]) for name in names
-            ]
-
-        graph = helper.make_graph(self._nodes, "tower", declared(inputs), declared(outputs), self._constants)
-        operators = [helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)]
-        return bytes(helper.make_model(graph, opset_imports=operators, ir_version=8).SerializeToString())
 
     def _constant(self, array: NDArray[Any]) -> str:
         name = f"constant{len(self._constants)}"

@@ -1,5 +1,4 @@
-"""DINOv2's tower as numba kernels, for processors with AVX-512 VNNI.
+"""The back end for processors with AVX2: numba kernels, which take two thirds of onnxruntime's time.
 
-It takes 60% of onnxruntime's time, as each step works on what the last one left in the cache. It is
-also nearer to the model in floats, as each token is quantized on a scale of its own.
+It is also nearer to the model in floats, as each token is quantized on a scale of its own.
 """

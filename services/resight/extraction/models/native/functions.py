@@ -5,13 +5,13 @@ import math
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
-from resight.extraction.models.graph import NORM_EPSILON
-from resight.extraction.models.native.linear import Quantized
+from resight.extraction.models.towers import NORM_EPSILON
 from resight.vision.arrays import Floats
 from resight.vision.compiled import kernel
-from resight.vision.products import TILE
 from resight.vision.simd import (
+    LANES,
     Vector,
+    aligned,
     astype,
     full,
     greatest,
@@ -24,6 +24,7 @@ from resight.vision.simd import (
     view,
 )
 
+RUN = 32  # values that are worked on at once
 GELU_REACH = 4.0  # Further from 0, GELU is within 0.0002 of ReLU.
 
 
@@ -40,49 +41,52 @@ BELOW_RELU = _fitted(np.vectorize(lambda x: x * math.erfc(x / math.sqrt(2)) / 2)
 
 
 @kernel
-def normalise(tokens: Floats, token: int, norm: Floats, out: Floats) -> None:
+def normalised(tokens: Floats, norm: Floats) -> Floats:
     """Layer normalisation, with (2, width) gains and biases."""
-    width = norm.shape[1]
-    sums = squares = full(TILE, np.float32(0))
-    for start in range(0, width, TILE):
-        run = load(tokens, (token, start), TILE)
-        sums += run
-        squares += run * run
-    mean = sum_of(sums) / np.float32(width)
-    scale = np.float32(1) / np.sqrt(
-        sum_of(squares) / np.float32(width) - mean * mean + np.float32(NORM_EPSILON)
-    )
-    for start in range(0, width, TILE):
-        standard = (load(tokens, (token, start), TILE) - mean) * scale
-        store(out, (token, start), standard * load(norm, (0, start), TILE) + load(norm, (1, start), TILE))
+    out, width = aligned(tokens.shape), tokens.shape[1]
+    for token in range(len(tokens)):
+        sums = squares = full(RUN, np.float32(0))
+        for start in range(0, width, RUN):
+            run = load(tokens, (token, start), RUN)
+            sums += run
+            squares += run * run
+        mean = sum_of(sums) / width
+        scale = 1 / np.sqrt(max(sum_of(squares) / width - mean * mean, 0) + NORM_EPSILON)
+        for start in range(0, width, RUN):
+            standard = (load(tokens, (token, start), RUN) - mean) * scale
+            store(out, (token, start), standard * load(norm, (0, start), RUN) + load(norm, (1, start), RUN))
+    return out
 
 
 @kernel
-def gelu(values: Floats, width: int, token: int) -> None:
-    for start in range(0, width, TILE):
-        run = load(values, (token, start), TILE)
-        store(
-            values, (token, start), maximum(run, 0) - _polynomial(minimum(abs(run), GELU_REACH), BELOW_RELU)
-        )
+def gelu(tokens: Floats) -> Floats:
+    """In place."""
+    for token in range(len(tokens)):
+        for start in range(0, tokens.shape[1], RUN):
+            run = load(tokens, (token, start), RUN)
+            shortfall = _polynomial(minimum(abs(run), GELU_REACH), BELOW_RELU)
+            store(tokens, (token, start), maximum(run, 0) - shortfall)
+    return tokens
 
 
 @kernel
-def exponentiate(scores: Floats, token: int, out: Quantized) -> None:
-    """Softmax in base 2."""
-    top = load(scores, (token, 0), TILE)
-    for start in range(TILE, scores.shape[1], TILE):
-        top = maximum(top, load(scores, (token, start), TILE))
-    highest, total = greatest(top), full(TILE, np.float32(0))
-    for start in range(0, scores.shape[1], TILE):
-        exponent = maximum(load(scores, (token, start), TILE) - highest, -60)
-        whole = rint(exponent)
-        power = view((astype(whole, np.int32) + 127) * 2**23, np.float32) * _polynomial(
-            exponent - whole, POWER_OF_TWO
-        )
-        levels = rint(power * 255)
-        store(out.levels, (token, start // 4), view(astype(astype(levels, np.int32), np.uint8), np.int32))
-        total += levels
-    out.steps[token] = 1 / sum_of(total)
+def exponentiate(scores: Floats, count: int, totals: Floats) -> None:
+    """In place, a softmax in base 2 of the first `count` columns, yet to be divided by each row's total."""
+    for token in range(len(scores)):
+        for column in range(count, scores.shape[1]):
+            scores[token, column] = -np.inf
+        top = full(LANES, np.float32(-np.inf))
+        for start in range(0, count, LANES):
+            top = maximum(top, load(scores, (token, start), LANES))
+        highest, total = greatest(top), full(LANES, np.float32(0))
+        for start in range(0, count, LANES):
+            exponent = maximum(load(scores, (token, start), LANES) - highest, -60)
+            whole = rint(exponent)
+            power = view((astype(whole, np.int32) + 127) * 2**23, np.float32)
+            power *= _polynomial(exponent - whole, POWER_OF_TWO)
+            store(scores, (token, start), power)
+            total += power
+        totals[token] = sum_of(total)
 
 
 @kernel

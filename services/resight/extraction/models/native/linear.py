@@ -1,104 +1,115 @@
-"""Linear layers in bytes."""
+"""Linear layers in bytes, summed in 16 bits.
 
-from typing import NamedTuple
+Libraries widen each pair of byte products to 32 bits, at the cost of a second multiplication. Here a GROUP of
+products is summed first. By the Cauchy-Schwarz inequality that sum fits, as inputs and weights are scaled so
+that no group of either is too long.
+"""
 
 import numpy as np
 
 from resight.vision.arrays import Floats, Ints
 from resight.vision.compiled import kernel
-from resight.vision.products import TILE
 from resight.vision.simd import (
     LANES,
     Vector,
-    add_byte_products,
     aligned,
     astype,
+    byte_products,
     full,
     greatest,
-    least,
     load,
     maximum,
-    minimum,
     padded,
+    pair_sums,
     prefetch,
     store,
+    sum_of,
     view,
 )
 
+GROUP = 2 * LANES
+CHUNK = 2 * GROUP  # inputs in a cache line: each of its words holds inputs n, n + 16, n + 32 and n + 48
 ROWS = 6  # tokens whose sums stay in registers
-STEPS, SUMS, BIASES = range(3)  # the first rows of a panel, which hold floats
-HEADER = 3
+ZERO = 128  # An input's level is unsigned.
+LARGEST_LEVEL = 127  # of an input, and of two weights together, whose products would otherwise saturate
+# The greatest lengths of a group, in levels. Rounding adds under 3 to each, and 203 * 161 < 2**15.
+INPUT_LENGTH, WEIGHT_LENGTH = 200, 158
 
 
-class Quantized(NamedTuple):
-    """A token is `step * (levels - zero)`."""
+def packed(weight: Floats) -> tuple[Ints, Floats]:
+    """(outputs, inputs) weights as panels, and each output's step.
 
-    levels: Ints  # (tokens, inputs / 4), four unsigned bytes each
-    steps: Floats
-    zeros: Floats
-
-
-def panels(weight: Floats, bias: Floats) -> Ints:
-    """(outputs, inputs) weights as (outputs / TILE, HEADER + inputs / 4, TILE), four signed bytes each."""
-    steps = np.abs(weight).max(axis=1).clip(1e-12) / 127
-    levels = np.rint(weight / steps[:, None]).astype(np.int8, order="C")
-    header = np.column_stack([steps, levels.sum(axis=1), bias]).astype(np.float32)
-    outputs = np.hstack([header.view(np.int32), levels.view(np.int32)])
-    return np.ascontiguousarray(outputs.reshape(-1, TILE, outputs.shape[1]).swapaxes(1, 2))
-
-
-@kernel
-def empty_quantized(tokens: int, width: int) -> Quantized:
-    rows = padded(tokens, ROWS)
-    levels = aligned((rows, width // 4 + LANES)).view(np.int32)
-    return Quantized(levels, np.zeros(rows, np.float32), np.zeros(rows, np.float32))
+    Panels are (outputs / LANES, chunks, LANES + 1, LANES) words. A chunk's last row is what its sums start
+    from, which takes ZERO away again. The sums may wrap round on the way.
+    """
+    pairs = weight.reshape(len(weight), -1, 2, LANES)
+    largest = np.abs(pairs).sum(axis=2).max(axis=(1, 2))
+    longest = np.sqrt(np.square(pairs).sum(axis=(2, 3)).max(axis=1))
+    steps = np.maximum(largest / LARGEST_LEVEL, longest / WEIGHT_LENGTH).clip(1e-12)
+    levels = np.rint(weight / steps[:, None]).astype(np.int8).reshape(len(weight), -1, 4, LANES)
+    words = np.ascontiguousarray(levels.swapaxes(2, 3)).view(np.int32)[..., 0]
+    starts = (-ZERO * levels.reshape(len(weight), -1, 2, GROUP).sum(axis=3)).astype(np.int16).view(np.int32)
+    outputs = np.concatenate([words, starts], axis=2)
+    return outputs.reshape(-1, LANES, *outputs.shape[1:]).transpose(0, 2, 3, 1), steps
 
 
 @kernel
-def quantize(values: Floats, first: int, end: int, token: int, out: Quantized) -> None:
-    """Some columns of one row of `values`."""
-    low = high = full(TILE, np.float32(0))
-    for start in range(first, end, TILE):
-        run = load(values, (token, start), TILE)
-        low, high = minimum(low, run), maximum(high, run)
-    step = max(greatest(high) - least(low), np.float32(1e-12)) / np.float32(254)
-    scale, zero = np.float32(1) / step, np.ceil(-least(low) / step)
-    for start in range(first, end, TILE):
-        levels = astype(load(values, (token, start), TILE) * scale + (zero + np.float32(0.5)), np.int32)
-        store(out.levels, (token, (start - first) // 4), view(astype(levels, np.uint8), np.int32))
-    out.steps[token], out.zeros[token] = step, zero
+def linear(tokens: Floats, panels: Ints, weight_steps: Floats, biases: Floats) -> Floats:
+    levels, steps = _quantized(tokens)
+    out, totals = aligned((len(steps), len(biases))), aligned((ROWS, LANES)).view(np.int32)
+    for panel in range(len(panels)):
+        column = panel * LANES
+        for band in range(len(levels)):
+            for row in range(ROWS):
+                store(totals, (row, 0), full(LANES, np.int32(0)))
+            for chunk in range(levels.shape[1]):
+                # The weights are too large for the cache, so the next panel is fetched during this one.
+                prefetch(panels, (panel + 1, chunk, band, 0))
+                a = b = c = d = e = f = view(load(panels, (panel, chunk, LANES, 0), LANES), np.int16)
+                for n in range(LANES):
+                    weights = load(panels, (panel, chunk, n, 0), LANES)
+                    a += byte_products(load(levels, (band, chunk, n), 1), weights)
+                    b += byte_products(load(levels, (band, chunk, LANES + n), 1), weights)
+                    c += byte_products(load(levels, (band, chunk, 2 * LANES + n), 1), weights)
+                    d += byte_products(load(levels, (band, chunk, 3 * LANES + n), 1), weights)
+                    e += byte_products(load(levels, (band, chunk, 4 * LANES + n), 1), weights)
+                    f += byte_products(load(levels, (band, chunk, 5 * LANES + n), 1), weights)
+                _widen(totals, 0, a)
+                _widen(totals, 1, b)
+                _widen(totals, 2, c)
+                _widen(totals, 3, d)
+                _widen(totals, 4, e)
+                _widen(totals, 5, f)
+            scale, bias = load(weight_steps, column, LANES), load(biases, column, LANES)
+            for row in range(ROWS):
+                token = np.uint64(band * ROWS + row)
+                products = astype(load(totals, (row, 0), LANES), np.float32)
+                store(out, (token, column), products * steps[token] * scale + bias)
+    return out[: len(tokens)]
 
 
 @kernel
-def linear(inputs: Quantized, tokens: int, layer: Ints, out: Floats, adds: bool) -> None:
-    """Writes the outputs of the first `tokens`, or `adds` them. `out` has whole groups of ROWS."""
-    levels, depth = inputs.levels, layer.shape[1]
-    share = -(-depth * ROWS // tokens)
-    for panel in range(len(layer)):
-        for token in range(0, tokens, ROWS):
-            # The weights are too large for the cache, so the next panel is fetched during this one.
-            for row in range(token // ROWS * share, min((token // ROWS + 1) * share, depth)):
-                for start in range(0, TILE, LANES):
-                    prefetch(layer, (panel + 1, row, start))
-            a = b = c = d = e = f = full(TILE, np.int32(0))
-            first = np.uint64(token)
-            for n in range(depth - HEADER):
-                weights = load(layer, (panel, HEADER + n, 0), TILE)
-                a = add_byte_products(a, levels[first, n], weights)
-                b = add_byte_products(b, levels[first + np.uint64(1), n], weights)
-                c = add_byte_products(c, levels[first + np.uint64(2), n], weights)
-                d = add_byte_products(d, levels[first + np.uint64(3), n], weights)
-                e = add_byte_products(e, levels[first + np.uint64(4), n], weights)
-                f = add_byte_products(f, levels[first + np.uint64(5), n], weights)
-            for n, sums in enumerate((a, b, c, d, e, f)):
-                products = astype(sums, np.float32) - inputs.zeros[token + n] * _header(layer, panel, SUMS)
-                outputs = products * inputs.steps[token + n] * _header(layer, panel, STEPS) + _header(
-                    layer, panel, BIASES
-                )
-                place = token + n, panel * TILE
-                store(out, place, outputs + load(out, place, TILE) if adds else outputs)
+def _widen(totals: Ints, row: int, sums: Vector) -> None:
+    store(totals, (row, 0), load(totals, (row, 0), LANES) + pair_sums(sums))
 
 
 @kernel
-def _header(layer: Ints, panel: int, row: int) -> Vector:
-    return view(load(layer, (panel, row, 0), TILE), np.float32)
+def _quantized(tokens: Floats) -> tuple[Ints, Floats]:
+    """(bands of ROWS tokens, chunks, ROWS * LANES) words, and each token's step."""
+    count, width = padded(len(tokens), ROWS), tokens.shape[1]
+    levels = aligned((count // ROWS, width // CHUNK, ROWS * LANES)).view(np.int32)
+    steps = np.zeros(count, np.float32)
+    for token in range(len(tokens)):
+        largest, square = full(GROUP, np.float32(1e-12)), np.float32(0)
+        for start in range(0, width, GROUP):
+            group = load(tokens, (token, start), GROUP)
+            largest, square = maximum(largest, abs(group)), max(square, sum_of(group * group))
+        steps[token] = max(greatest(largest) / LARGEST_LEVEL, np.sqrt(square) / INPUT_LENGTH)
+        scale, (band, row) = 1 / steps[token], divmod(token, ROWS)
+        for chunk in range(width // CHUNK):
+            words = full(LANES, np.int32(0))
+            for byte in range(4):
+                run = load(tokens, (token, chunk * CHUNK + byte * LANES), LANES)
+                words |= astype(run * scale + (ZERO + 0.5), np.int32) * (1 << 8 * byte)
+            store(levels, (band, chunk, row * LANES), words)
+    return levels, steps
