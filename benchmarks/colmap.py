@@ -1,23 +1,19 @@
 """COLMAP's image retrieval on a suite: the peer that Resight is timed against.
 
-    python -m benchmarks.colmap FOLDER SUITE [--cores 2] [--queries 100]
-
 The first run extracts the gallery's features and trains a vocabulary on them. Both are cached, and
 neither is timed.
 
 COLMAP gets the benefit of every doubt: it runs in this process with no HTTP, its index is in memory and is
-not saved on the clock, its extractor stays loaded between queries, and it verifies nothing.
+not saved on the clock, and its extractor stays loaded between queries.
 """
 
-import argparse
 import hashlib
-import json
 import os
-import statistics
 import time
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 import platformdirs
@@ -25,81 +21,103 @@ import pycolmap
 from numpy.typing import NDArray
 from pycolmap import Database, FeatureDescriptors, FeatureKeypoints, VisualIndex
 
-from benchmarks.suites import evenly
+from benchmarks.suites import Query, Suite, evenly
 
-# Resight's own budget, at which COLMAP is at its fastest and answers no worse than with its defaults.
-LONGEST, FIRST_OCTAVE, FEATURES = 512, 0, 900
 WORDS = 16_384
 TRAINING_FEATURES_A_WORD = 40  # with ITERATIONS, what keeps training to minutes
 ITERATIONS = 10
 TIMED_IMAGES = 200  # of the gallery, whose extraction is timed; all of it is indexed on the clock
 HITS = 20
+CORES = os.cpu_count() or 1
 CACHE = platformdirs.user_cache_path("resight") / "colmap"
 
 Features = tuple[FeatureKeypoints, FeatureDescriptors]
 
 
-@dataclass(frozen=True)
-class Run:
-    images_per_second: float  # reading, extracting, adding to the index and preparing it
-    timed_images: int  # the even sample of the gallery that stands for all of it in extraction
-    queries: list[int]  # places in the suite's list
-    search_seconds: list[float]  # for each query: reading, extracting and retrieving
-    rankings: list[list[str]]  # for each query: gallery paths, best first
+class Budget(NamedTuple):
+    longest: int
+    first_octave: int
+    features: int
 
 
-def run(folder: Path, suite: str, cores: int, queries: int, words: int = WORDS, cache: Path = CACHE) -> Run:
-    """Indexes the suite's gallery on `cores` threads, then searches with an even sample of its queries."""
-    pycolmap.logging.minloglevel = int(pycolmap.logging.ERROR)
-    listing = json.loads((folder / f"{suite}.json").read_text())
-    gallery = listing["gallery"]
-    prepared = _prepared(folder, gallery, cores, words, cache)
-    features = _stored_features(prepared / "gallery.db", gallery)
-    index = VisualIndex.read(prepared / "vocabulary.bin")
+FASTEST = Budget(512, 0, 900)  # Resight's own, at which COLMAP answers no worse than with its defaults
+DEFAULT = Budget(3200, -1, 8192)
 
-    sample = evenly(gallery, TIMED_IMAGES)
-    with TemporaryDirectory() as scratch:
+
+class Colmap:
+    """With `verified`, so many of the best images are ranked again by spatial verification."""
+
+    def __init__(self, suite: Suite, budget: Budget, verified: int = 0) -> None:
+        pycolmap.logging.minloglevel = int(pycolmap.logging.ERROR)
+        self._suite, self._budget, self._verified = suite, budget, verified
+        self._index = VisualIndex.read(_vocabulary(suite))
+        self._extractor = pycolmap.FeatureExtractor.create(_options(budget), pycolmap.Device.cpu)
+        self._asked: list[Features] = []
+
+    def add_gallery(self) -> float:
+        """Images a second: reading, extracting, adding to the index and preparing it."""
+        features, sample = _features(self._suite, self._budget), evenly(self._suite.gallery, TIMED_IMAGES)
+        with TemporaryDirectory() as scratch:
+            start = time.perf_counter()
+            _extract(self._suite.folder, sample, Path(scratch, "sample.db"), self._budget)
+            extraction = (time.perf_counter() - start) / len(sample)
+        start, options = time.perf_counter(), VisualIndex.IndexOptions(num_threads=CORES)
+        for image_id, (keypoints, descriptors) in enumerate(features, 1):
+            self._index.add(options, image_id, keypoints, descriptors.to_float())
+        self._index.prepare()
+        return 1 / (extraction + (time.perf_counter() - start) / len(features))
+
+    def search(self, query: Query) -> float:
+        """Seconds for reading, extracting and retrieving."""
+        options = VisualIndex.QueryOptions(
+            max_num_images=max(HITS, self._verified),
+            num_images_after_verification=HITS if self._verified else 0,
+            num_threads=CORES,
+        )
         start = time.perf_counter()
-        _extract_all(folder, sample, Path(scratch, "sample.db"), cores)
-        extraction = (time.perf_counter() - start) / len(sample)
-    start = time.perf_counter()
-    for image_id, (keypoints, descriptors) in enumerate(features, 1):
-        index.add(VisualIndex.IndexOptions(num_threads=cores), image_id, keypoints, descriptors.to_float())
-    index.prepare()
-    indexing = (time.perf_counter() - start) / len(gallery)
+        bitmap = pycolmap.Bitmap.read(self._suite.folder / query.image, as_rgb=False)
+        bitmap.thumbnail(self._budget.longest)
+        keypoints, descriptors = self._extractor.extract(bitmap)
+        self._index.query(options, keypoints, descriptors.to_float(), [])
+        self._asked.append((keypoints, descriptors))
+        return time.perf_counter() - start
 
-    asked = evenly(range(len(listing["queries"])), queries)
-    extractor = pycolmap.FeatureExtractor.create(_extraction_options(cores), pycolmap.Device.cpu)
-    searches = [_search(index, extractor, folder / listing["queries"][n]["image"], cores) for n in asked]
-    return Run(
-        images_per_second=1 / (extraction + indexing),
-        timed_images=len(sample),
-        queries=asked,
-        search_seconds=[seconds for seconds, _ in searches],
-        rankings=_rankings(index, gallery, [found for _, found in searches], cores),
+    def rankings(self) -> list[list[str]]:
+        """Of the searches so far. It leaves the index unfit for more."""
+        return _rankings(self._index, self._suite.gallery, self._asked, self._verified)
+
+
+def _options(budget: Budget) -> pycolmap.FeatureExtractionOptions:
+    options = pycolmap.FeatureExtractionOptions(
+        max_image_size=budget.longest, num_threads=CORES, use_gpu=False
     )
-
-
-def _extraction_options(cores: int) -> pycolmap.FeatureExtractionOptions:
-    options = pycolmap.FeatureExtractionOptions(max_image_size=LONGEST, num_threads=cores, use_gpu=False)
-    options.sift.first_octave, options.sift.max_num_features = FIRST_OCTAVE, FEATURES
+    options.sift.first_octave, options.sift.max_num_features = budget.first_octave, budget.features
     return options
 
 
-def _extract_all(folder: Path, images: list[str], database: Path, cores: int) -> None:
+def _extract(folder: Path, images: list[str], database: Path, budget: Budget) -> None:
     """COLMAP's own threaded pipeline. It skips the images that the database has already."""
-    options = _extraction_options(cores)
     pycolmap.extract_features(
-        database, folder, images, extraction_options=options, device=pycolmap.Device.cpu
+        database, folder, images, extraction_options=_options(budget), device=pycolmap.Device.cpu
     )
 
 
-def _stored_features(path: Path, images: list[str]) -> list[Features]:
+def _home(suite: Suite, budget: Budget) -> Path:
+    files = [(name, (suite.folder / name).stat().st_size) for name in suite.gallery]
+    recipe = repr((pycolmap.__version__, tuple(budget), WORDS, TRAINING_FEATURES_A_WORD, ITERATIONS, files))
+    home = CACHE / hashlib.sha256(recipe.encode()).hexdigest()[:16]
+    home.mkdir(parents=True, exist_ok=True)
+    return home
+
+
+def _features(suite: Suite, budget: Budget) -> list[Features]:
+    path = _home(suite, budget) / "gallery.db"
+    _extract(suite.folder, suite.gallery, path, budget)
     with Database.open(path) as database:
         ids = {image.name: image.image_id for image in database.read_all_images()}
         return [
             (_keypoints(database.read_keypoints(ids[name])), database.read_descriptors(ids[name]))
-            for name in images
+            for name in suite.gallery
         ]
 
 
@@ -109,49 +127,32 @@ def _keypoints(shapes: NDArray[np.float32]) -> FeatureKeypoints:
     return pycolmap.keypoints_from_matrix(np.column_stack([x, y, np.hypot(cos, sin), np.arctan2(sin, cos)]))
 
 
-def _prepared(folder: Path, gallery: list[str], cores: int, words: int, cache: Path) -> Path:
-    """The folder that holds this gallery's features and its vocabulary, made if need be."""
-    files = [(name, (folder / name).stat().st_size) for name in gallery]
-    budget = LONGEST, FIRST_OCTAVE, FEATURES
-    recipe = repr((pycolmap.__version__, budget, words, TRAINING_FEATURES_A_WORD, ITERATIONS, files))
-    home = cache / hashlib.sha256(recipe.encode()).hexdigest()[:16]
-    if not (home / "vocabulary.bin").exists():
-        home.mkdir(parents=True, exist_ok=True)
-        _extract_all(folder, gallery, home / "gallery.db", cores)
-        rows = np.concatenate([found.data for _, found in _stored_features(home / "gallery.db", gallery)])
-        rows = np.random.default_rng(0).permutation(rows)[: words * TRAINING_FEATURES_A_WORD]
+def _vocabulary(suite: Suite) -> Path:
+    """Every budget uses the one that is trained on the fastest's features."""
+    path = _home(suite, FASTEST) / "vocabulary.bin"
+    if not path.exists():
+        rows = np.concatenate([found.data for _, found in _features(suite, FASTEST)])
+        rows = np.random.default_rng(0).permutation(rows)[: WORDS * TRAINING_FEATURES_A_WORD]
         index = VisualIndex.create(128, 64)  # the descriptor's length, and the bits of its Hamming embedding
         index.build(
             VisualIndex.BuildOptions(
-                num_visual_words=words, num_iterations=ITERATIONS, num_rounds=1, num_threads=cores
+                num_visual_words=WORDS, num_iterations=ITERATIONS, num_rounds=1, num_threads=CORES
             ),
             FeatureDescriptors(pycolmap.FeatureExtractorType.SIFT, rows).to_float(),
         )
-        index.write(home / "vocabulary.part")
-        (home / "vocabulary.part").rename(home / "vocabulary.bin")
-    return home
+        index.write(path.with_suffix(".part"))
+        path.with_suffix(".part").rename(path)
+    return path
 
 
-def _search(
-    index: VisualIndex, extractor: pycolmap.FeatureExtractor, image: Path, cores: int
-) -> tuple[float, Features]:
-    """The time of one whole search, and the query's features."""
-    start = time.perf_counter()
-    bitmap = pycolmap.Bitmap.read(image, as_rgb=False)
-    if bitmap is None:
-        raise ValueError(f"COLMAP cannot read {image}.")
-    bitmap.thumbnail(LONGEST)
-    keypoints, descriptors = extractor.extract(bitmap)
-    index.query(VisualIndex.QueryOptions(max_num_images=HITS, num_threads=cores), descriptors.to_float(), [])
-    return time.perf_counter() - start, (keypoints, descriptors)
-
-
-def _rankings(index: VisualIndex, gallery: list[str], queries: list[Features], cores: int) -> list[list[str]]:
+def _rankings(
+    index: VisualIndex, gallery: list[str], queries: Sequence[Features], verified: int
+) -> list[list[str]]:
     """`VisualIndex.query` cannot hand its results to Python, so the pair generator repeats each search."""
     query_ids = range(len(gallery) + 1, len(gallery) + len(queries) + 1)
     blank = FeatureDescriptors(pycolmap.FeatureExtractorType.SIFT, np.zeros((1, 128), np.uint8))
     anywhere = pycolmap.keypoints_from_matrix(np.ones((1, 4), np.float32))
-    images = [(anywhere, blank)] * len(gallery) + queries  # The index has the gallery's features already.
+    images = [(anywhere, blank)] * len(gallery) + [*queries]  # The index has the gallery's features already.
     with TemporaryDirectory() as scratch, Database.open(Path(scratch, "queries.db")) as database:
         camera = database.write_camera(pycolmap.Camera(model="SIMPLE_PINHOLE", params=[1, 0, 0]))
         for image_id, (keypoints, descriptors) in enumerate(images, 1):
@@ -164,7 +165,10 @@ def _rankings(index: VisualIndex, gallery: list[str], queries: list[Features], c
         index.prepare()
         index.write(Path(scratch, "index.bin"))
         options = pycolmap.VocabTreePairingOptions(
-            vocab_tree_path=Path(scratch, "index.bin"), num_images=HITS + len(queries), num_threads=cores
+            vocab_tree_path=Path(scratch, "index.bin"),
+            num_images=max(HITS, verified) + len(queries),
+            num_images_after_verification=HITS if verified else 0,
+            num_threads=CORES,
         )
         pairs = pycolmap.VocabTreePairGenerator(options, database, query_ids).all_pairs()
     rankings: dict[int, list[str]] = {image_id: [] for image_id in query_ids}
@@ -172,20 +176,3 @@ def _rankings(index: VisualIndex, gallery: list[str], queries: list[Features], c
         if hit not in query_ids:
             rankings[query].append(gallery[hit - 1])
     return [ranking[:HITS] for ranking in rankings.values()]
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("suite")
-    parser.add_argument("--cores", type=int, default=os.cpu_count())
-    parser.add_argument("--queries", type=int, default=100, help="how many of the suite's to time")
-    parser.add_argument("--words", type=int, default=WORDS, help="the vocabulary's size")
-    parser.add_argument("--cache", type=Path, default=CACHE)
-    result = run(**vars(parser.parse_args()))
-    print(f"Indexing: {result.images_per_second:.1f} images/s (extraction timed on {result.timed_images})")
-    print(f"Search: median {statistics.median(result.search_seconds) * 1e3:.0f} ms of {len(result.queries)}")
-
-
-if __name__ == "__main__":
-    main()

@@ -6,21 +6,30 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
 
 from resight.contract.collections import CollectionSettings
+from resight.contract.methods import METHODS
 from resight.contract.status import Limits
-from resight.extraction.appearance import describe_embedding
-from resight.extraction.local import THUMBNAIL_SIDE, describe_local, working_size
+from resight.extraction.local import working_size
+from resight.extraction.parts import describe, describe_query, late_parts
 from resight.indexing.postings import encode_entries
+from resight.store.descriptors import pack_descriptors, unpack_descriptors
+from resight.store.packing import packed, unpacked
 from resight.store.shard import three_bytes
 from resight.vision.arrays import Bytes, Descriptors, Ints
-from resight.vision.image.decode import decode, encode_jpeg
-from resight.vision.image.picture import resized
+from resight.vision.image.decode import decode
+from resight.vision.image.picture import Picture
 from resight.vision.index.lists import Postings
 from resight.vision.index.tables import Table
 from resight.vision.signs import Signs
 from resight.vision.vectors import encode
+
+
+def whole_query(picture: Picture, settings: CollectionSettings) -> Descriptors:
+    """A `match` query with its late parts."""
+    method = METHODS["verified"]
+    late = late_parts(picture, settings, method.late)
+    return describe_query(picture, settings, method.parts) | {name: late[name].make() for name in late}
 
 
 def described(path: Path, cache: Path, *, query: bool) -> Descriptors:
@@ -29,14 +38,9 @@ def described(path: Path, cache: Path, *, query: bool) -> Descriptors:
     file = cache / f"{hashlib.sha256(data).hexdigest()[:20]}-{'query' if query else 'stored'}"
     if not file.exists():
         picture = decode(data, working_size(settings, query=query), Limits().max_image_pixels)
-        small = resized(picture.pixels, min(THUMBNAIL_SIDE, max(picture.grey.shape)))
-        arrays = {
-            "box": np.array(picture.box, np.int32),
-            "thumbnail": np.frombuffer(encode_jpeg(small, 80), np.uint8),
-            "embedding": describe_embedding(picture, settings, query=True)["embedding"],
-        } | describe_local(picture, settings, query=query)
-        save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, file)
-    return load_file(file)
+        arrays = whole_query(picture, settings) if query else packed(describe(picture, settings))
+        file.write_bytes(pack_descriptors(arrays))
+    return unpacked(unpack_descriptors(file.read_bytes()))
 
 
 class MemoryGallery:

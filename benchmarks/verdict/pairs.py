@@ -30,6 +30,7 @@ WEIGHTS = {
 
 class Examined(NamedTuple):
     stored: Path
+    glanced: dict[str, float]
     measures: dict[str, float]
 
 
@@ -37,7 +38,10 @@ def labelled(suite: str, query: Example, examined: Sequence[Examined]) -> Iterat
     others = sorted(
         (pair for pair in examined if pair.stored not in query.answers), key=_hardness, reverse=True
     )
-    for stored, measures in [*(pair for pair in examined if pair.stored in query.answers), *others[:HARDEST]]:
+    for stored, glanced, measures in [
+        *(pair for pair in examined if pair.stored in query.answers),
+        *others[:HARDEST],
+    ]:
         label: Label = query.answers.get(stored, "none")
         if label == "none" and suite in WITH_SIBLINGS and measures["support"] >= SIBLING_SUPPORT:
             label = "variant"
@@ -46,7 +50,7 @@ def labelled(suite: str, query: Example, examined: Sequence[Examined]) -> Iterat
         if label == "variant" and (is_misaligned or measures["inliers"] < VARIANT_INLIERS):
             label = "none"
         if label == "none" or not (label == "unknown" or is_misaligned):
-            yield Sample(measures, label, WEIGHTS.get((suite, label), 1), query.fold)
+            yield Sample(glanced, measures, label, WEIGHTS.get((suite, label), 1), query.fold)
 
 
 def _hardness(pair: Examined) -> float:

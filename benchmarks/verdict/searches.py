@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from benchmarks.verdict.examples import Example, Examples
 from benchmarks.verdict.fit import Sample
 from benchmarks.verdict.gallery import MemoryGallery, described
@@ -13,7 +11,8 @@ from benchmarks.verdict.scores import Hits
 from resight.contract.collections import CollectionSettings
 from resight.ranking.match.matcher import Matcher
 from resight.ranking.match.pairs import Judge
-from resight.vision.verify.evidence import Evidence, examine
+from resight.vision.verify.evidence import Evidence, examine, glance
+from resight.vision.verify.geometry import inverse
 from resight.vision.verify.overlap import Overlap
 from resight.vision.verify.subject import Subject
 from resight.vision.verify.verdict import Verdict, VerdictModel
@@ -30,9 +29,12 @@ class Searcher:
 
     def samples(self) -> Iterator[Sample]:
         for n, query in enumerate(self._suite.queries):
-            examined: list[Examined] = []
-            self._search(query, self._oracle(query, examined.append, swaps=n % SWAPPED == 0))
-            yield from labelled(self._suite.name, query, examined)
+            yield from labelled(self._suite.name, query, self.examined(query, swaps=n % SWAPPED == 0))
+
+    def examined(self, query: Example, *, swaps: bool) -> list[Examined]:
+        oracle = Oracle(query, self._paths, swaps)
+        self._search(query, oracle)
+        return oracle.examined
 
     def answers(self, models: Sequence[VerdictModel]) -> list[tuple[Example, Hits]]:
         """Each query is judged by the model of its fold."""
@@ -46,29 +48,32 @@ class Searcher:
         hits = [(self._suite.gallery[slot], pair.verdict) for slot, pair in found]
         return sorted(hits, key=lambda hit: hit[1].rank, reverse=True)
 
-    def _oracle(self, query: Example, note: Callable[[Examined], None], *, swaps: bool) -> Judge:
-        """A judge that knows the answers. It accepts only plain cases, so that the search looks on."""
 
-        def judge(evidence: Evidence) -> Verdict:
-            stored, measures = self._paths[id(evidence.overlap.theirs.descriptors)], evidence.measures
-            note(Examined(stored, measures))
-            if swaps and (swapped := _swapped(evidence)):
-                note(Examined(stored, swapped))
-            answer, support = query.answers.get(stored), measures["support"]
-            if answer in ("copy", "view") and (support > 6 or measures["agreement"] > 0.5):
-                return Verdict(0.9, answer)
-            doubt = min(0.45, support / 20 + measures["agreement"] / 4)
-            is_variant = answer == "variant" and support > 12
-            return Verdict(0.55, "variant", doubt) if is_variant else Verdict(doubt, None, doubt)
+class Oracle:
+    """A judge that knows the answers. It accepts only clear cases, so that the search looks on."""
 
-        return judge
+    def __init__(self, query: Example, paths: dict[int, Path], swaps: bool) -> None:
+        self._query, self._paths, self._swaps = query, paths, swaps
+        self.examined: list[Examined] = []
+
+    def at_a_glance(self, evidence: Evidence) -> None:
+        self._glanced = evidence.measures
+
+    def __call__(self, evidence: Evidence, context: Callable[[], dict[str, float]]) -> Verdict:
+        stored, measures = self._paths[id(evidence.overlap.theirs.descriptors)], evidence.measures | context()
+        self.examined.append(Examined(stored, self._glanced, measures))
+        if self._swaps and (glanced := _swapped(evidence.overlap)):
+            self.examined.append(Examined(stored, glanced.measures, examine(glanced).measures | context()))
+        answer, support = self._query.answers.get(stored), measures["support"]
+        if answer in ("copy", "view") and (support > 6 or measures["agreement"] > 0.5):
+            return Verdict(0.9, answer)
+        doubt = min(0.45, support / 20 + measures["agreement"] / 4)
+        is_variant = answer == "variant" and support > 12
+        return Verdict(0.55, "variant", doubt) if is_variant else Verdict(doubt, None, 20 * doubt - 6)
 
 
-def _swapped(evidence: Evidence) -> dict[str, float] | None:
-    overlap, alignment = evidence.overlap, evidence.overlap.alignment
-    back = alignment._replace(
-        matrix=np.linalg.inv(alignment.matrix), ours=alignment.theirs, theirs=alignment.ours
-    )
+def _swapped(overlap: Overlap) -> Evidence | None:
+    alignment = overlap.alignment
+    back = alignment._replace(matrix=inverse(alignment.matrix), ours=alignment.theirs, theirs=alignment.ours)
     other_way = Overlap.of(overlap.theirs, overlap.ours, back)
-    context = {name: evidence.measures[name] for name in ("likeness", "crowd", "lead over the crowd")}
-    return examine(other_way).measures | context if other_way else None
+    return other_way and glance(other_way)

@@ -15,6 +15,20 @@ def alongside[**Arguments, Result](
     return _threads().submit(work, *arguments, **named)
 
 
+class Ahead[Result]:
+    """Work that is done once, when its result is wanted, unless it was started alongside before."""
+
+    def __init__(self, work: Callable[[], Result]) -> None:
+        self._work = cache(work)
+        self._started: Future[Result] | None = None
+
+    def start(self) -> None:
+        self._started = self._started or alongside(self._work)
+
+    def result(self) -> Result:
+        return self._started.result() if self._started else self._work()
+
+
 @cache
 def _threads() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(THREADS)

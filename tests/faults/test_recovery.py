@@ -10,7 +10,7 @@ from tests.faults.breaking import crash_redis, current_log, kill_child, paused
 from tests.faults.postings import index_of, postings
 from tests.instance import eventually
 from tests.service.looking import BUCKET, files, fill, found, ids, objects, path, refusal, uid
-from tests.synthetic import encoded, jpeg
+from tests.synthetic import encoded, jpeg, scene
 
 
 def search(http, collection, seed):
@@ -166,3 +166,15 @@ def test_an_upload_that_waits_is_not_taken_for_a_leftover(frail, collection):
         eventually(lambda: not objects(frail, stray))
         assert files(frail, collection) == ["original"]
     assert job.result().added == ["patient"]
+
+
+def test_a_search_outlives_the_extraction_process_that_held_its_late_parts(frail, collection):
+    """A large query that is mostly something else needs its sharp pixels, which extraction keeps."""
+    fill(collection, 2)
+    shelf = scene(9, (1200, 900))
+    shelf.paste(scene(1).resize((240, 180)), (800, 600))
+    with paused(frail, "ranking"):
+        submitted = collection.submit_search(encoded(shelf))
+        eventually(lambda: submitted.poll().timings)
+        kill_child(frail, "extraction")
+    assert [hit.id for hit in submitted.result(60).hits] == ["1"]

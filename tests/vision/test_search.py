@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+from PIL import ImageOps
 
-from benchmarks.verdict.gallery import MemoryGallery
+from benchmarks.verdict.gallery import MemoryGallery, whole_query
 from resight.contract.collections import CollectionSettings
-from resight.extraction.parts import describe, describe_query
+from resight.extraction.parts import describe
 from resight.indexing.postings import encode_entries, in_format_1
 from resight.ranking.interface import Query
 from resight.ranking.match import shortlist
@@ -18,7 +19,7 @@ SETTINGS = CollectionSettings(model="none")
 
 
 def query(picture):
-    return describe_query(decode(encoded(picture), 512, 10**8), SETTINGS, ["local"])
+    return whole_query(decode(encoded(picture), 512, 10**8), SETTINGS)
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +34,35 @@ def test_code_words_find_a_copy_whose_visual_lists_are_all_past_the_budget(pictu
 
     hits = verified(Query(query(scene(4).reduce(2))), Crowded(pictures, SETTINGS)).hits
     assert [(hit.slot, hit.match.kind) for hit in hits] == [(4, "copy")]
+
+
+def test_only_a_query_that_no_glance_settles_needs_its_embedding(pictures):
+    class Watched(dict):
+        def __getitem__(self, name):
+            read.add(name)
+            return super().__getitem__(name)
+
+    embeddings = np.eye(len(pictures) + 1, 384, dtype=np.float32)
+    stored = [
+        picture | {"embedding": embedding}
+        for picture, embedding in zip(pictures, embeddings[1:], strict=True)
+    ]
+    gallery = MemoryGallery(stored, CollectionSettings())
+    for seed, expected in (3, [3]), (9, []):
+        read = set()
+        hits = verified(Query(Watched(query(scene(seed)), embedding=embeddings[0])), gallery).hits
+        assert [hit.slot for hit in hits] == expected
+        assert ("embedding" in read) == (not expected)
+
+
+def test_the_other_versions_of_a_plain_copy_are_found_too(pictures):
+    whole = scene(7, (900, 700))
+    page = scene(8, (1200, 900))
+    page.paste(whole.reduce(2), (600, 400))
+    versions = whole, whole.crop((500, 350, 800, 600)), ImageOps.mirror(whole).reduce(3), page
+    stored = [describe(decode(encoded(version), 1000, 10**8), SETTINGS) for version in versions]
+    hits = verified(Query(query(whole)), MemoryGallery(stored + pictures, SETTINGS)).hits
+    assert sorted(hit.slot for hit in hits) == [0, 1, 2, 3]
 
 
 @pytest.mark.parametrize("bits", [64, 128, 256])

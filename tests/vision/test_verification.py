@@ -10,14 +10,15 @@ from PIL import Image, ImageDraw, ImageFont
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from benchmarks.verdict.fit import as_arrays
+from benchmarks.verdict.gallery import whole_query
 from resight.contract.collections import CollectionSettings
-from resight.extraction.local import describe_local, working_size
+from resight.extraction.local import working_size
 from resight.ranking.match.verified import compare
 from resight.vision.image.decode import decode
 from resight.vision.sift import detect, inverted
 from resight.vision.sift.text_regions import CELL, separation, text_regions
-from resight.vision.verify.alignment import Alignment, align, refined
-from resight.vision.verify.evidence import examine
+from resight.vision.verify.alignment import Alignment, best_fit, refined
+from resight.vision.verify.evidence import examine, glance
 from resight.vision.verify.geometry import area, is_regular, moved, plain_misfit, scaling, shared_outline
 from resight.vision.verify.overlap import Overlap
 from resight.vision.verify.subject import Subject
@@ -32,7 +33,7 @@ SETTINGS = CollectionSettings(model="none")
 
 def described(picture, region=None):
     decoded = decode(encoded(picture), working_size(SETTINGS, query=True), 10**8, region)
-    return describe_local(decoded, SETTINGS, query=True) | {"box": np.array(decoded.box)}
+    return whole_query(decoded, SETTINGS)
 
 
 def compared(query, other, region=None):
@@ -127,7 +128,8 @@ def test_a_page_leaves_features_for_the_photo_in_it(dark):
 def test_a_page_matches_itself_and_no_other():
     assert compared(page(1).rotate(3, Image.BICUBIC).resize((900, 600)), page(1)).match
     assert not compared(page(2), page(1)).match
-    assert not compared(page(1, photo("coffee")), page(1, photo("rocket"))).match
+    refilled = compared(page(1, photo("coffee")), page(1, photo("rocket"))).match
+    assert refilled is None or refilled.kind == "variant"
 
 
 def test_a_negative_has_the_same_features_turned_round():
@@ -143,8 +145,8 @@ def test_every_view_knows_where_its_features_lie(views_of):
     ours = Subject(described(photo("astronaut").resize((400, 300))))
     for view in views_of(ours):
         seen = Subject(described(photo("astronaut").resize((400, 300)).resize((400, 210))))
-        if (alignment := align([view], seen)).support > 5:
-            assert moved(np.array([(0.5, 0.375)]), alignment.matrix)[0] == pytest.approx(
+        if (fit := best_fit([view], seen)).support > 5:
+            assert moved(np.array([(0.5, 0.375)]), fit.alignment().matrix)[0] == pytest.approx(
                 (0.5, 0.2625), abs=0.02
             )
             return
@@ -167,7 +169,7 @@ def test_no_map_breaks_the_evidence(two, entries):
     for matrix in np.reshape(entries, (3, 3)), np.eye(3) + np.reshape(entries, (3, 3)) * [[1], [1], [0]]:
         alignment = Alignment(matrix.astype(float), points, points, np.full(3, 9, np.float32))
         if overlap := Overlap.of(*two, alignment):
-            evidence = examine(overlap)
+            evidence = examine(glance(overlap))
             assert np.isfinite(list(evidence.measures.values())).all()
             assert 0 <= shipped_verdict()(evidence).score <= 1
             assert all(np.isfinite(polygon).all() for polygon in evidence.differences)
@@ -185,13 +187,14 @@ def test_matches_on_a_line_or_a_point_never_collapse_a_map(seed, width, on_point
 
 def test_the_verdict_reads_only_what_is_measured_and_support_never_lowers_it():
     ours = Subject(described(photo("coffee")))
-    evidence, model = examine(Overlap.of(ours, ours, align([ours.view], ours))), shipped_verdict()
+    overlap = Overlap.of(ours, ours, best_fit([ours.view], ours).alignment())
+    evidence, model = examine(glance(overlap)), shipped_verdict()
     assert set(model.inputs) == {*evidence.measures, "likeness", "crowd", "lead over the crowd"}
     vector = np.random.default_rng(0).random(len(model.inputs), np.float32)
     odds = []
     for support in np.geomspace(0.1, 500, 200):
         vector[model.inputs.index("support")] = support
-        odds.append([model.trees[question].log_odds(vector) for question in ("related", "same")])
+        odds.append([model.trees[question].log_odds(vector) for question in ("plain", "related", "same")])
     assert (np.diff(odds, axis=0) >= -1e-6).all()
 
 

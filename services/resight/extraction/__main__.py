@@ -3,8 +3,9 @@
 from resight.contract.collections import CollectionSettings
 from resight.extraction import duplicates, queries, tasks
 from resight.extraction.models.readiness import announce_downloads, is_ready
-from resight.extraction.parts import describe, describe_query
+from resight.extraction.parts import describe, describe_query, late_parts
 from resight.jobs.chores import start_due_chores
+from resight.jobs.engine.offers import offers
 from resight.jobs.engine.worker import Worker
 from resight.jobs.journal import first_step
 from resight.jobs.steps.describing import Describe, DescribeSection, ListPictures
@@ -19,6 +20,9 @@ def warm_up() -> None:
         settings = CollectionSettings(model="none")
     describe(sample_picture(), settings)
     describe_query(sample_picture(), settings, ("local", "strokes"))
+    for part in late_parts(sample_picture(), settings, ("embedding",)).values():
+        part.make()
+    offers()
 
 
 def pulse() -> None:

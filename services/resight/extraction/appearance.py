@@ -4,7 +4,7 @@ import numpy as np
 
 from resight.contract.collections import CollectionSettings
 from resight.contract.models import MODELS, Model
-from resight.extraction.models.inference import Embedded, embed_picture, embed_text
+from resight.extraction.models.inference import Embedded, embed_picture, embed_text, embed_whole
 from resight.extraction.models.options import model_options
 from resight.extraction.models.readiness import optional
 from resight.threads import alongside
@@ -82,6 +82,10 @@ def read_drawing(model: Model, lines: Bools, embedded: Embedded, large: Floats |
 def describe_text(text: str, settings: CollectionSettings) -> Descriptors:
     """The gateway has refused words for a collection with no model."""
     return {"text": unit(embed_text(MODELS[settings.model].text_model, text))}
+
+
+def embedding_alone(model: Model, pixels: Bytes) -> Floats:
+    return unit(embed_whole(model, pixels, MODELS[model].grid(*pixels.shape[:2])))
 
 
 def embed_photo(model: Model, pixels: Bytes) -> Embedded:

@@ -7,9 +7,9 @@ from resight.extraction.local import THUMBNAIL_SIDE
 from resight.extraction.models.readiness import optional
 from resight.jobs.engine.board import Claim
 from resight.jobs.engine.step import Next
+from resight.jobs.queries import load_query
 from resight.jobs.steps.leaders import EmbedLeaders
 from resight.store.embeddings import keep_embedding
-from resight.store.queries import load_query
 from resight.store.scratch import scratch
 from resight.threads import alongside
 from resight.vision.arrays import Bytes

@@ -29,6 +29,7 @@ SHARP_SIDE = 1000
 THUMBNAIL_SIDE = 512
 TEXT_STRENGTH = 0.1  # Text gets the features that the rest of the picture leaves over.
 QUALITY = 85
+STORED_QUALITY = 75  # of stored thumbnails, which are a third of an image's descriptors
 
 
 def working_size(settings: CollectionSettings, *, query: bool) -> int:
@@ -37,11 +38,7 @@ def working_size(settings: CollectionSettings, *, query: bool) -> int:
 
 
 def describe_local(picture: Picture, settings: CollectionSettings, *, query: bool) -> Descriptors:
-    """Keypoints, their SIFT descriptors, where text lies, and the pixels that a thumbnail does not give.
-
-    `sharp` is the grey picture at more than a thumbnail's size. Stored print has it, so that its words can
-    be compared. A query has it for the same reason, and so that ranking can look for small things in it.
-    """
+    """Keypoints, their SIFT descriptors and where text lies. Stored print also keeps its `sharp` pixels."""
     budget, full = _budget(settings, query), max(picture.grey.shape)
     grey = resized(picture.grey, min(max(full, SMALLEST), budget.longest))
     text = alongside(text_regions, grey)
@@ -50,16 +47,27 @@ def describe_local(picture: Picture, settings: CollectionSettings, *, query: boo
     )
     keypoints, sift = in_units(features, max(grey.shape))
     described: Descriptors = {"keypoints": keypoints, "sift": sift, "text_regions": text.result()}
-    if query:  # Stored pictures have a thumbnail anyway.
-        described["thumbnail"] = _jpeg(picture.pixels, THUMBNAIL_SIDE)
-    if full > THUMBNAIL_SIDE and (query or is_print(resized(grey, THUMBNAIL_SIDE), text.result())):
-        described["sharp"] = _jpeg(picture.grey, SHARP_SIDE)
+    if not query and has_sharp(picture) and is_print(resized(grey, THUMBNAIL_SIDE), text.result()):
+        described["sharp"] = sharp(picture.grey)
     return described
 
 
-def _jpeg(pixels: Bytes, longest: int) -> Bytes:
+def thumbnail(picture: Picture, *, query: bool) -> Descriptors:
+    return {"thumbnail": _jpeg(picture.pixels, THUMBNAIL_SIDE, QUALITY if query else STORED_QUALITY)}
+
+
+def has_sharp(picture: Picture) -> bool:
+    return bool(max(picture.grey.shape) > THUMBNAIL_SIDE)
+
+
+def sharp(grey: Bytes) -> Bytes:
+    """A grey JPEG that shows more than the thumbnail: small print, or the small things on a shelf."""
+    return _jpeg(grey, SHARP_SIDE, QUALITY)
+
+
+def _jpeg(pixels: Bytes, longest: int, quality: int) -> Bytes:
     reduced = resized(pixels, min(longest, max(pixels.shape[:2])))
-    return np.frombuffer(encode_jpeg(reduced, QUALITY), np.uint8)
+    return np.frombuffer(encode_jpeg(reduced, quality), np.uint8)
 
 
 def _budget(settings: CollectionSettings, query: bool) -> Budget:

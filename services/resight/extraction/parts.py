@@ -6,32 +6,29 @@ from functools import partial
 import numpy as np
 
 from resight.contract.collections import CollectionSettings
-from resight.contract.methods import Part
+from resight.contract.methods import LatePart, Part
 from resight.extraction.appearance import (
     describe_drawing,
     describe_embedding,
     describe_shape,
     describe_strokes,
+    embedding_alone,
 )
-from resight.extraction.local import THUMBNAIL_SIDE, describe_local
+from resight.extraction.local import THUMBNAIL_SIDE, describe_local, has_sharp, sharp, thumbnail
 from resight.extraction.pictures import reduced
+from resight.jobs.queries import Late
 from resight.threads import alongside
 from resight.vision.arrays import Descriptors
-from resight.vision.image.decode import encode_jpeg
 from resight.vision.image.picture import Picture
-
-THUMBNAIL_QUALITY = 75
 
 
 def describe(picture: Picture, settings: CollectionSettings) -> Descriptors:
     """All that is kept of a stored picture."""
-    local = describe_local(picture, settings, query=False)
     small = reduced(picture, THUMBNAIL_SIDE)
-    thumbnail = encode_jpeg(small.pixels, THUMBNAIL_QUALITY)
     return (
         _frame(picture)
-        | local
-        | {"thumbnail": np.frombuffer(thumbnail, np.uint8)}
+        | describe_local(picture, settings, query=False)
+        | thumbnail(small, query=False)
         | describe_embedding(small, settings)
         | describe_shape(small, settings)
     )
@@ -47,6 +44,17 @@ def describe_query(picture: Picture, settings: CollectionSettings, parts: Sequen
     return described
 
 
+def late_parts(picture: Picture, settings: CollectionSettings, names: Sequence[LatePart]) -> dict[str, Late]:
+    """Each holds on to as few pixels as it can: it may wait for a long batch to be ranked."""
+    late = {}
+    if "sharp" in names and has_sharp(picture):
+        late["sharp"] = Late(partial(sharp, picture.grey), picture.grey.nbytes)
+    if "embedding" in names and settings.model != "none":
+        pixels = reduced(picture, THUMBNAIL_SIDE).pixels
+        late["embedding"] = Late(partial(embedding_alone, settings.model, pixels), pixels.nbytes)
+    return late
+
+
 def _frame(picture: Picture) -> Descriptors:
     return {"size": np.array(picture.size, np.int32), "box": np.array(picture.box, np.int32)}
 
@@ -57,6 +65,7 @@ def _embedding(picture: Picture, settings: CollectionSettings) -> Descriptors:
 
 QUERY_PARTS: dict[Part, Callable[[Picture, CollectionSettings], Descriptors]] = {
     "local": partial(describe_local, query=True),
+    "thumbnail": lambda picture, _: thumbnail(picture, query=True),
     "embedding": _embedding,
     "drawing": describe_drawing,
     "strokes": describe_strokes,

@@ -14,13 +14,14 @@ from resight.extraction.appearance import describe_text
 from resight.extraction.leaders import embed_leaders
 from resight.extraction.local import THUMBNAIL_SIDE, working_size
 from resight.extraction.models.readiness import awaited
-from resight.extraction.parts import describe, describe_query
+from resight.extraction.parts import describe, describe_query, late_parts
 from resight.extraction.pictures import open_stored, reduced
 from resight.extraction.previews import PreviewReader
 from resight.jobs.engine.board import Claim
 from resight.jobs.engine.step import Next, Outcome
 from resight.jobs.engine.worker import Worker
 from resight.jobs.pauses import with_pauses
+from resight.jobs.queries import offered, save_query
 from resight.jobs.steps.common import StoredFile
 from resight.jobs.steps.leaders import EmbedLeaders
 from resight.jobs.steps.queries import (
@@ -34,7 +35,6 @@ from resight.jobs.steps.queries import (
 )
 from resight.store import keys
 from resight.store.pictures import StoredPicture
-from resight.store.queries import save_query
 from resight.store.scratch import scratch
 from resight.vision.arrays import Descriptors
 from resight.vision.image.decode import encode_jpeg
@@ -58,17 +58,21 @@ def extract_query(step: ExtractQuery, claim: Claim) -> Next:
     method, text = METHODS[str(step.search.method)], step.search.text
     kinds = [_kind(target.plan.settings) for target in step.targets]
     for kind in kinds:
-        if wait := awaited(kind, method.parts, words=bool(text)):
+        if wait := awaited(kind, method.parts + method.late, words=bool(text)):
             return wait
     batch = Batch([])
     if step.query:
         with open_stored(step.query) as reader:
             longest = max(_working_size(kind, method) for kind in kinds)
             batch = _read(reader, step.query, longest, step.reading.cursor, tiles=method.mode == "match")
+    # A ticket that lapses starts the search over, which is cheap only in the first round.
+    eager = step.eager or step.round > 0
     extracted = [_key(claim, step.round, kinds.index(kind)) for kind in kinds]
     for key, kind in dict(zip(extracted, kinds, strict=True)).items():
         words = describe_text(text, kind) if text else {}
-        pictures = [words | _described(picture, kind, method) for picture in with_pauses(batch.pictures)]
+        pictures = [
+            words | _described(picture, kind, method, eager=eager) for picture in with_pauses(batch.pictures)
+        ]
         save_query(key, pictures if step.query else [words])
     scratch().delete(step.extracted)  # The last round has been ranked.
     reading = _reading(batch, step.reading)
@@ -87,7 +91,9 @@ def extract_pair(step: ExtractPair, claim: Claim) -> Next:
     their_batch = _next_batch(step.theirs, working_size(kind, query=False))
     ours, theirs, fresh = step.ours, step.theirs, [_key(claim, step.round, side) for side in range(2)]
     if our_batch:
-        save_query(fresh[0], [_described(each, kind, method) for each in with_pauses(our_batch.pictures)])
+        save_query(
+            fresh[0], [_described(each, kind, method, eager=True) for each in with_pauses(our_batch.pictures)]
+        )
         ours = _advanced(ours, our_batch, fresh[0], other=step.theirs)
     if their_batch:
         save_query(fresh[1], [describe(each, kind) for each in with_pauses(their_batch.pictures)])
@@ -148,8 +154,10 @@ def _reading(batch: Batch, before: Reading | None) -> Reading:
     return Reading(pictures=pictures, cursor=batch.cursor, progress=batch.progress, damage=damage)
 
 
-def _described(picture: Picture, kind: CollectionSettings, method: Method) -> Descriptors:
-    return describe_query(reduced(picture, _working_size(kind, method)), kind, method.parts)
+def _described(picture: Picture, kind: CollectionSettings, method: Method, *, eager: bool) -> Descriptors:
+    picture = reduced(picture, _working_size(kind, method))
+    described, late = describe_query(picture, kind, method.parts), late_parts(picture, kind, method.late)
+    return described | ({name: part.make() for name, part in late.items()} if eager else offered(late))
 
 
 def _working_size(kind: CollectionSettings, method: Method) -> int:

@@ -15,10 +15,10 @@ from resight.gateway.jobs import Waiting, awaited, new_query
 from resight.gateway.queries import PartFields, PlaceFields, exactly_one, place, query_file
 from resight.gateway.routing import Fields, File, route
 from resight.jobs.engine.board import board
+from resight.jobs.queries import expired
 from resight.jobs.steps.queries import ExtractPair, RenderPreview, Side
 from resight.store import keys
 from resight.store.documents import StoredCollection
-from resight.store.queries import expired
 from resight.store.scratch import scratch
 from resight.store.stores import stores
 

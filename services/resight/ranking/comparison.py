@@ -9,6 +9,7 @@ from resight.contract.results import ComparisonResult
 from resight.jobs.engine.board import Claim
 from resight.jobs.engine.step import Next, Outcome
 from resight.jobs.pauses import with_pauses
+from resight.jobs.queries import load_query
 from resight.jobs.steps.queries import Compare, ExtractPair
 from resight.ranking.match.verified import compare
 from resight.ranking.results.alignment import gathered, settled
@@ -21,7 +22,6 @@ from resight.ranking.results.tiles import (
     on_whole_pages,
     query_pictures,
 )
-from resight.store.queries import load_query
 
 THOROUGH_PAIRS = 8  # of pages or frames. Further views cost several times the first, so more pairs get none.
 

@@ -5,13 +5,13 @@ from resight.jobs.answers import KeptAnswer, KeptBatch
 from resight.jobs.engine.board import Claim, board
 from resight.jobs.engine.step import Next, Outcome, Wait
 from resight.jobs.pauses import with_pauses
-from resight.jobs.steps.queries import CloseBatch, ExtractQuery, Rank
+from resight.jobs.queries import LapsedError, load_query
+from resight.jobs.steps.queries import CloseBatch, ExtractQuery, Rank, Reading
 from resight.ranking.results.alignment import settled
 from resight.ranking.results.collection import SearchedCollection
 from resight.ranking.results.findings import merged
 from resight.ranking.results.tiles import QueryPicture, query_pictures
 from resight.ranking.similar.words import leaders_to_embed
-from resight.store.queries import load_query
 from resight.store.scratch import scratch
 
 # Pictures of one file that are verified for one picture of the query. Each costs a few milliseconds.
@@ -23,6 +23,13 @@ CANCELLED = Problem(code="cancelled", message="The batch was cancelled before th
 
 def rank(step: Rank, claim: Claim) -> Next:
     """Ranks this round's pictures, and then asks for more of them or ends the search."""
+    try:
+        return _rank(step, claim)
+    except LapsedError:
+        return ExtractQuery(**dict(step) | {"reading": Reading(), "eager": True})
+
+
+def _rank(step: Rank, claim: Claim) -> Next:
     search, reading = step.search, step.reading
     is_one_picture = step.round == 0 and len(reading.pictures) <= 1 and reading.cursor is None
     # A lone ranking is final, so the hits before the page need not even be looked up.
@@ -33,9 +40,10 @@ def rank(step: Rank, claim: Claim) -> Next:
     collections = [SearchedCollection(target, search) for target in step.targets]
     if embed := leaders_to_embed(step, claim, [collection.gallery for collection in collections]):
         return embed
+    described = {key: load_query(key) for key in set(step.extracted)}  # shared, as a ticket is good once
     findings, turn = list(step.findings), step.rankings
     for collection, key in zip(collections, step.extracted, strict=True):
-        pictures = query_pictures(reading.pictures if step.query else [None], load_query(key))
+        pictures = query_pictures(reading.pictures if step.query else [None], described[key])
         for picture in with_pauses(pictures):
             findings += collection.find(
                 picture._replace(further=_is_thorough(picture, step)), turn, skipped, places

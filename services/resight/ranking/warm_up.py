@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from resight.contract.collections import CollectionSettings
-from resight.ranking.match.verified import compare
+from resight.jobs.engine.offers import offers
 from resight.vision.image.decode import encode_jpeg
 from resight.vision.index.cross_index import look_up
 from resight.vision.index.lists import ListReader, Postings
@@ -14,6 +13,11 @@ from resight.vision.sift import detect
 from resight.vision.signs import Signs
 from resight.vision.sketch.contours import BINS, CELLS, likeness
 from resight.vision.vectors import dots, encode
+from resight.vision.verify.alignment import best_fit
+from resight.vision.verify.evidence import examine, glance
+from resight.vision.verify.overlap import Overlap
+from resight.vision.verify.subject import Subject
+from resight.vision.verify.verdict import shipped_verdict
 from resight.warm_up import sample_codes, sample_picture, use_one_thread
 
 
@@ -27,8 +31,13 @@ def warm_up() -> None:
         "text_regions": np.zeros((30, 40), np.uint8),
         "thumbnail": np.frombuffer(encode_jpeg(picture.grey, 80), np.uint8),
     }
-    compare(described, described, CollectionSettings(model="none"))
+    ours = Subject(described)
+    if (alignment := best_fit([ours.view.mirror, ours.view], ours).alignment()) and (
+        overlap := Overlap.of(ours, ours, alignment)
+    ):
+        shipped_verdict()(examine(glance(overlap)))
     detect(picture.grey, 50)  # for a query's further views
+    offers()
     _look_up()
     vectors = random.random((2, 8), np.float32)
     dots(encode(vectors), vectors[0])

@@ -4,23 +4,25 @@ from dataclasses import dataclass
 from typing import Literal
 
 Mode = Literal["match", "similar", "sketch"]
-Part = Literal["local", "embedding", "drawing", "strokes"]
+Part = Literal["local", "thumbnail", "embedding", "drawing", "strokes"]
+LatePart = Literal["sharp", "embedding"]
 
 
 @dataclass(frozen=True)
 class Method:
     mode: Mode
     parts: tuple[Part, ...]  # what is extracted from the query's picture
+    late: tuple[LatePart, ...] = ()  # what is extracted only if ranking asks for it
     words: bool = False  # whether it takes words
 
 
 # The first method that fits a query is the default.
 METHODS = {
-    "verified": Method("match", ("local", "embedding")),
+    "verified": Method("match", ("local", "thumbnail"), late=("sharp", "embedding")),
     "cross-index": Method("match", ("local",)),
     "bag-of-words": Method("match", ("local",)),
-    "embedding": Method("similar", ("local", "embedding"), words=True),
-    "topology": Method("similar", ("local",)),
+    "embedding": Method("similar", ("local", "embedding", "thumbnail"), late=("sharp",), words=True),
+    "topology": Method("similar", ("local", "thumbnail")),
     "fused": Method("sketch", ("drawing",), words=True),
     "chamfer": Method("sketch", ("strokes",)),
     "edge-histogram": Method("sketch", ("strokes",)),

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from resight.contract.collections import CollectionSettings
 from resight.contract.errors import ResightError
-from resight.contract.methods import Part
+from resight.contract.methods import LatePart, Part
 from resight.contract.models import MODELS, Download, Model
 from resight.extraction.models.folders import built_folder, failure_file, lock_file, progress_file
 from resight.jobs import downloads
@@ -24,7 +24,7 @@ _fetches: dict[Model, subprocess.Popen[bytes]] = {}
 
 
 def awaited(
-    settings: CollectionSettings, parts: Sequence[Part] = ("embedding",), words: bool = False
+    settings: CollectionSettings, parts: Sequence[Part | LatePart] = ("embedding",), words: bool = False
 ) -> Wait | None:
     """What a step returns while a model that it needs is being fetched. None once they are all ready."""
     if settings.model == "none":

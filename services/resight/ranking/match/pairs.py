@@ -1,26 +1,26 @@
 """The verdict on one pair of pictures, and how it reads in the terms of the API."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
-
-import numpy as np
+from typing import NamedTuple, Protocol
 
 from resight.contract.matches import Match, Point
-from resight.contract.models import MODELS, Model
-from resight.vision.arrays import Floats
-from resight.vision.verify.alignment import Alignment, align, frame_on_frame
-from resight.vision.verify.evidence import Evidence, examine
-from resight.vision.verify.geometry import Shape, moved
+from resight.vision.verify.alignment import Alignment, best_fit, frame_on_frame
+from resight.vision.verify.evidence import Evidence, examine, glance
+from resight.vision.verify.geometry import Shape, inverse, moved
 from resight.vision.verify.overlap import Overlap
 from resight.vision.verify.subject import Subject, View
 from resight.vision.verify.verdict import Verdict
 
-# Comparing pixels takes most of a pair's time. These are the least that make it worth trying.
-LEAST_SUPPORT = 0.25
 RETRY_GAIN = 1.15  # of the support that the pair had, before it is examined again in another view
 SURE_SUPPORT = 10  # An alignment with this much cannot be bettered by laying frame on frame.
+LEAST_SUPPORT = 0.25  # Less is chance, whatever else speaks for the pair.
+FRAME_SUPPORT = 0.5  # what laying frame on frame counts for
 
-Judge = Callable[[Evidence], Verdict]
+
+class Judge(Protocol):
+    def at_a_glance(self, evidence: Evidence) -> Verdict | None: ...
+
+    def __call__(self, evidence: Evidence, context: Callable[[], dict[str, float]]) -> Verdict: ...
 
 
 class Pair(NamedTuple):
@@ -34,33 +34,28 @@ def verify(
     ours: Subject,
     views: Iterable[View],
     theirs: Subject,
-    context: dict[str, float],
     judge: Judge,
+    context: Callable[[], dict[str, float]],
+    is_worth_a_look: Callable[[float], bool] = lambda _support: True,
     earlier: Pair | None = None,
 ) -> Pair:
-    """The pair's best verdict in these views and their mirror images, or the `earlier` one if that is better.
-
-    `context` joins the evidence: it is what is known of the two without aligning them.
-    """
+    """The pair's best verdict in these views and their mirror images, unless `earlier` is better."""
     best = earlier or Pair()
-    by_features = align((side for view in views for side in (view, view.mirror)), theirs)
-    support = by_features.support if by_features else 0
-    alignments = [by_features] if support >= max(LEAST_SUPPORT, RETRY_GAIN * best.support) else []
-    if earlier is None and support < SURE_SUPPORT:
+    fit = best_fit((side for view in views for side in (view, view.mirror)), theirs)
+    alignments = []
+    if fit.support >= max(LEAST_SUPPORT, RETRY_GAIN * best.support) and is_worth_a_look(fit.support):
+        alignments.append(fit.alignment())
+    if earlier is None and fit.support < SURE_SUPPORT and is_worth_a_look(FRAME_SUPPORT):
         alignments.append(frame_on_frame(ours, theirs))
     for alignment in alignments:
         if alignment and (overlap := Overlap.of(ours, theirs, alignment)):
-            evidence = examine(overlap)
-            evidence.measures.update(context)
-            if (verdict := judge(evidence)).rank > best.verdict.rank:
+            evidence = glance(overlap)
+            if not (verdict := judge.at_a_glance(evidence)):
+                evidence = examine(evidence)
+                verdict = judge(evidence, context)
+            if verdict.rank > best.verdict.rank:
                 best = Pair(verdict, evidence.overlap.alignment, _match(verdict, evidence), best.support)
-    return best._replace(support=max(support, best.support))
-
-
-def likeness(cosines: Floats, model: Model) -> Floats:
-    """Cosines of a model's embeddings, on a scale that all models share: 0 for unrelated photos."""
-    unrelated = MODELS[model].unrelated_cosine
-    return np.asarray((cosines - unrelated) / (1 - unrelated), np.float32)
+    return best._replace(support=max(fit.support, best.support))
 
 
 def _match(verdict: Verdict, evidence: Evidence) -> Match | None:
@@ -68,7 +63,7 @@ def _match(verdict: Verdict, evidence: Evidence) -> Match | None:
         return None
     overlap = evidence.overlap
     ours, theirs, alignment = overlap.ours, overlap.theirs, overlap.alignment
-    transform = theirs.to_pixels @ alignment.matrix @ np.linalg.inv(ours.to_pixels)
+    transform = theirs.to_pixels @ alignment.matrix @ inverse(ours.to_pixels)
     differences = evidence.differences if verdict.kind == "variant" else []
     return Match(
         kind=verdict.kind,

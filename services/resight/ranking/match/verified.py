@@ -6,8 +6,9 @@ from itertools import chain, islice
 from resight.contract.collections import CollectionSettings
 from resight.contract.matches import Comparison
 from resight.ranking.interface import Gallery, Query, Ranked, Ranking
+from resight.ranking.match.looks import likeness
 from resight.ranking.match.matcher import Hit, Matcher
-from resight.ranking.match.pairs import Pair, in_pixels, likeness, verify
+from resight.ranking.match.pairs import Pair, in_pixels, verify
 from resight.ranking.match.shortlist import NO_DETAIL, THOROUGH, by_visual_words
 from resight.vision.arrays import Descriptors
 from resight.vision.verify.subject import Subject
@@ -46,14 +47,18 @@ def compare(
     query: Descriptors, other: Descriptors, settings: CollectionSettings, *, further: bool = True
 ) -> Comparison:
     """In every view that a search would try, unless `further` ones are declined."""
-    ours, theirs, context, pair = Subject(query), Subject(other), {}, None
-    if settings.model != "none":
-        context["likeness"] = float(likeness(query["embedding"] @ other["embedding"], settings.model))
+    ours, theirs, pair = Subject(query), Subject(other), None
+
+    def context() -> dict[str, float]:
+        if settings.model == "none":
+            return {}
+        return {"likeness": float(likeness(query["embedding"] @ other["embedding"], settings.model))}
+
     for views in chain([[ours.view]], (views_of(ours) for views_of in FURTHER_VIEWS if further)):
-        pair = verify(ours, views, theirs, context, shipped_verdict(), pair)
+        pair = verify(ours, views, theirs, shipped_verdict(), context, earlier=pair)
         if pair.verdict.is_same:
             break
-    verdict, alignment, match, _ = pair or Pair()
+    verdict, alignment, match, *_ = pair or Pair()
     points = []
     if match and alignment:
         points = list(zip(in_pixels(alignment.ours, ours), in_pixels(alignment.theirs, theirs), strict=True))

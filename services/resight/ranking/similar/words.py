@@ -10,6 +10,7 @@ import numpy as np
 
 from resight.contract.models import MODELS, Model
 from resight.jobs.engine.board import Claim
+from resight.jobs.queries import load_query, save_query
 from resight.jobs.steps.leaders import EmbedLeaders
 from resight.jobs.steps.queries import Rank
 from resight.ranking.interface import Gallery, Query, Ranking
@@ -17,7 +18,6 @@ from resight.ranking.order import best, descending
 from resight.ranking.similar.meanings import LARGE_SCALE, text_logits
 from resight.store import keys
 from resight.store.embeddings import kept_embeddings
-from resight.store.queries import load_query, save_query
 from resight.vision.arrays import Bytes, Floats
 from resight.vision.similar.space_map import space_map
 from resight.vision.vectors import dots, sigmoid

@@ -62,6 +62,7 @@ class SearchStep(QueryStep):
     query: StoredFile | None  # None for words alone. With a place or a region it gives one picture.
     reading: Reading = Field(default_factory=Reading)
     extracted: list[str] = []  # for each target, the key of this round's descriptors
+    eager: bool = False  # whether late descriptors are made at once, because a ticket for one has lapsed
     findings: list[Finding] = []
     rankings: int = 0  # made so far: one for each picture and target
     note: str | None = None  # the rankers', while every picture so far has had one

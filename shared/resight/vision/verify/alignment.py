@@ -7,9 +7,20 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from resight.vision.arrays import Bools, Floats
+from resight.vision.arrays import Bools, Floats, Ints
+from resight.vision.compiled import reordering_kernel
 from resight.vision.index.hamming import close_pairs
-from resight.vision.verify.geometry import Matrix, Shape, is_regular, misfit, moved, scaling
+from resight.vision.verify.geometry import (
+    Matrix,
+    Shape,
+    distances,
+    inverse,
+    is_regular,
+    mirrors,
+    misfit,
+    moved,
+    scaling,
+)
 from resight.vision.verify.ransac import discount_bursts, ransac
 from resight.vision.verify.subject import Subject, View, Whitened
 
@@ -49,39 +60,49 @@ class Alignment(NamedTuple):
 
     @property
     def mirrored(self) -> bool:
-        return bool(np.linalg.det(self.matrix) < 0)
+        return mirrors(self.matrix)
 
 
-class _Fit(NamedTuple):
+class Fit(NamedTuple):
+    """A rough map from one view, by RANSAC alone."""
+
     view: View
-    start: Shape
-    end: Shape
+    start: Floats  # (m, 4) the keypoints of all matches
+    end: Floats
     weights: Floats
-    affine: Matrix
+    affine: Floats  # (2, 3)
     inliers: Bools
+    support: float
 
     @property
     def merit(self) -> float:
-        handicap = MIRROR_HANDICAP if np.linalg.det(self.view.from_picture) < 0 else 1
-        return float(self.weights[self.inliers].sum()) * handicap
+        return self.support * (MIRROR_HANDICAP if mirrors(self.view.from_picture) else 1)
+
+    def alignment(self) -> Alignment | None:
+        """None if no feature matches."""
+        matrix, inliers, view = np.vstack([self.affine, (0, 0, 1)]), self.inliers, self.view
+        if not self.support or not is_regular(matrix):
+            return None
+        start, end = self.start[:, :2].astype(np.float64), self.end[:, :2].astype(np.float64)
+        if np.count_nonzero(inliers) >= FEWEST_TO_REFINE:
+            trusted = inliers | (self.weights >= DISTINCT)
+            matrix = refined(matrix, start.compress(trusted, 0), end.compress(trusted, 0))
+        ours = moved(start.compress(inliers, 0), inverse(view.from_picture))
+        return Alignment(
+            matrix @ view.from_picture, ours, end.compress(inliers, 0), self.weights[inliers], view
+        )
 
 
-def align(views: Iterable[View], theirs: Subject) -> Alignment | None:
-    """By the view whose matches agree best. None if no feature matches."""
-    best = max((_fit(view, theirs.view) for view in views), key=lambda fit: fit.merit)
-    view, start, end, weights, matrix, inliers = best
-    if not inliers.any() or not is_regular(matrix):
-        return None
-    if inliers.sum() >= FEWEST_TO_REFINE:
-        trusted = inliers | (weights >= DISTINCT)
-        matrix = refined(matrix, start[trusted], end[trusted])
-    ours = moved(start[inliers], np.linalg.inv(view.from_picture))
-    return Alignment(matrix @ view.from_picture, ours, end[inliers], weights[inliers], view)
+def best_fit(views: Iterable[View], theirs: Subject) -> Fit:
+    """By the view whose matches agree best."""
+    return max((_fit(view, theirs.view) for view in views), key=lambda fit: fit.merit)
 
 
 def frame_on_frame(ours: Subject, theirs: Subject) -> Alignment | None:
     """For pictures that look alike from afar. A flat logo has no features to match."""
-    if not np.allclose(ours.frame, theirs.frame, rtol=SAME_SHAPE):
+    if not all(
+        math.isclose(*sides, rel_tol=SAME_SHAPE) for sides in zip(ours.frame, theirs.frame, strict=True)
+    ):
         return None
     small = (cv2.resize(subject.grey, TINY, interpolation=cv2.INTER_AREA) for subject in (ours, theirs))
     one, other = (grey - cv2.blur(grey.astype(np.float32), (5, 5)) for grey in small)
@@ -93,8 +114,8 @@ def frame_on_frame(ours: Subject, theirs: Subject) -> Alignment | None:
 
 def refined(rough: Matrix, start: Shape, end: Shape) -> Matrix:
     """The simplest precise map near the rough one, or else the rough one."""
-    extent = min(1, math.sqrt(np.linalg.det(rough)))
-    near = np.linalg.norm(moved(start, rough) - end, axis=1) < LOOSE * extent
+    extent = min(1, math.sqrt(cv2.determinant(rough)))
+    near = distances(start, end, rough) < LOOSE * extent
     if near.sum() < FEWEST_TO_REFINE:
         return rough
     start, end = start[near], end[near]
@@ -102,7 +123,7 @@ def refined(rough: Matrix, start: Shape, end: Shape) -> Matrix:
     matrix = scaling(1 / zoom, 1 / zoom) @ _simplest(start * zoom, end * zoom) @ scaling(zoom, zoom)
     # Matches along one line, or many on one feature, can be fitted by a map that collapses the picture.
     around = start.mean(axis=0) + np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * start.std(axis=0).max()
-    if not is_regular(matrix) or np.linalg.det(matrix) < 0:
+    if not is_regular(matrix) or mirrors(matrix):
         return rough
     return matrix if misfit(around, moved(around, rough), matrix) < LOOSE * extent else rough
 
@@ -122,11 +143,10 @@ def _simplest(start: Shape, end: Shape) -> Matrix:
     return np.vstack([affine, (0, 0, 1)])
 
 
-def _fit(ours: View, theirs: View) -> _Fit:
+def _fit(ours: View, theirs: View) -> Fit:
     start, end, weights = _matches(ours.whitened, theirs.whitened)
-    _, maps, inliers = ransac(start, end, weights, np.array([[0, len(weights)]]), HYPOTHESES)
-    here, there = start[:, :2].astype(np.float64), end[:, :2].astype(np.float64)
-    return _Fit(ours, here, there, weights, np.vstack([maps[0], (0, 0, 1)]), inliers)
+    supports, maps, inliers = ransac(start, end, weights, np.array([[0, len(weights)]]), HYPOTHESES)
+    return Fit(ours, start, end, weights, maps[0], inliers, float(supports[0]))
 
 
 def _matches(ours: Whitened, theirs: Whitened) -> tuple[Floats, Floats, Floats]:
@@ -135,8 +155,18 @@ def _matches(ours: Whitened, theirs: Whitened) -> tuple[Floats, Floats, Floats]:
     spans[:, 0], spans[:, 2] = np.arange(len(spans)), len(theirs.signs)
     pairs = close_pairs(ours.signs, theirs.signs, spans, SIGN_DISTANCE, MATCHES_A_FEATURE)
     here, there, _ = pairs.T.astype(np.int64)
-    cosines = np.einsum("ij,ij->i", ours.vectors[here], theirs.vectors[there])
-    weights = discount_bursts(np.exp(-np.square((1 - cosines) / KERNEL_WIDTH)), here, there)
-    order = np.flatnonzero(weights >= LEAST_WEIGHT)
-    order = order[np.argsort(-weights[order], kind="stable")]
-    return ours.keypoints[here[order]], theirs.keypoints[there[order]], weights[order]
+    weights = discount_bursts(_closeness(ours.vectors, theirs.vectors, pairs), here, there)
+    order = np.argsort(-weights)[: np.count_nonzero(weights >= LEAST_WEIGHT)]
+    return ours.keypoints.take(here[order], 0), theirs.keypoints.take(there[order], 0), weights[order]
+
+
+@reordering_kernel
+def _closeness(ours: Floats, theirs: Floats, pairs: Ints) -> Floats:
+    """1 for a pair of equal unit vectors, and falling as a Gaussian of 1 - cosine."""
+    closeness = np.empty(len(pairs), np.float32)
+    for n in range(len(pairs)):
+        one, other, cosine = ours[pairs[n, 0]], theirs[pairs[n, 1]], np.float32(0)
+        for i in range(len(one)):
+            cosine += one[i] * other[i]
+        closeness[n] = math.exp(-(((1 - cosine) / KERNEL_WIDTH) ** 2))
+    return closeness

@@ -1,4 +1,7 @@
-"""Everything that is measured of two aligned pictures, as one vector with named entries."""
+"""Everything that is measured of two aligned pictures, as one vector with named entries.
+
+A glance compares them as they lie, which settles most pairs. An examination takes several times as long.
+"""
 
 import math
 from typing import NamedTuple
@@ -7,25 +10,31 @@ import cv2
 import numpy as np
 
 from resight.vision.arrays import Bools, Bytes
-from resight.vision.verify.agreement import SIDE, agreement
-from resight.vision.verify.colours import colours
+from resight.vision.verify.cells import ALIKE, Cells
+from resight.vision.verify.colours import Colours
 from resight.vision.verify.differences import marks, polygons
-from resight.vision.verify.geometry import Shape, area, hull, misfit, moved, plain_misfit
+from resight.vision.verify.geometry import Matrix, Shape, area, hull, inverse, misfit, moved, plain_misfit
 from resight.vision.verify.overlap import Canvas, Overlap
 from resight.vision.verify.patches import Patches, match_patches
 from resight.vision.verify.subject import Subject, spread
 
+SIDE = 160  # of the canvas. More sees finer differences, but needs a better alignment.
 CORRECTING, ROUGH = 12, 0.7  # So many patches on one map, shifted by so many pixels, correct the alignment.
 # Marks are read only where the best cells correlate so well, and support and patches sum to so much.
 WORTH_A_SHARP_LOOK, WORTH_READING = 0.55, 20
 LEAST_MARGIN = 0.005  # of a picture's area
 SAMPLES = 100  # along a picture's longest side
+STEPS = np.array([(0, 0), (1e-3, 0), (0, 1e-3)])  # from a point, to find a map's derivatives there
 
 
 class Evidence(NamedTuple):
-    overlap: Overlap
+    cells: Cells
     measures: dict[str, float]  # One that could not be taken is absent.
     disagreements: list[tuple[Canvas, Bools]]
+
+    @property
+    def overlap(self) -> Overlap:
+        return self.cells.canvas.overlap
 
     @property
     def differences(self) -> list[Shape]:
@@ -33,44 +42,57 @@ class Evidence(NamedTuple):
         return [polygon for canvas, marked in self.disagreements for polygon in polygons(canvas, marked)]
 
 
-def examine(overlap: Overlap) -> Evidence:
-    canvas, patches = _matched(overlap)
+def glance(overlap: Overlap) -> Evidence:
+    cells = Cells(_canvas(overlap))
+    colours = Colours(cells.canvas, cells.correlation > ALIKE)
+    return Evidence(cells, _geometry(overlap) | cells.agreement() | colours.agreement(), [])
+
+
+def examine(glanced: Evidence) -> Evidence:
+    """Goes on from a glance: shifts patches, corrects the alignment by them, and reads marks."""
+    cells, measures, _ = glanced
+    patches = match_patches(cells.canvas)
     correction, consistent = patches.correction()
-    if consistent >= CORRECTING and np.abs(patches.shifts[patches.found]).mean() > ROUGH:
-        matrix = (
-            np.linalg.inv(canvas.from_theirs) @ correction @ canvas.from_theirs @ overlap.alignment.matrix
-        )
-        if corrected := Overlap.of(overlap.ours, overlap.theirs, overlap.alignment._replace(matrix=matrix)):
-            again = _matched(corrected)
-            if again[1].found.sum() > patches.found.sum():
-                overlap, (canvas, patches) = corrected, again
-    measures = _geometry(overlap) | agreement(canvas, patches) | {"agreeing patches, on one map": consistent}
-    coloured, recoloured = colours(canvas, patches.found)
-    disagreements = [(canvas, recoloured)]
+    if consistent >= CORRECTING and (corrected := _corrected(cells.canvas, patches, correction)):
+        cells, patches = corrected
+        measures = _geometry(cells.canvas.overlap) | cells.agreement()
+    colours = Colours(cells.canvas, patches.found)
+    measures = measures | patches.agreement(cells) | colours.agreement() | colours.agreement_of_shapes()
+    measures["agreeing patches, on one map"] = consistent
+    disagreements = [(cells.canvas, colours.changed)]
     if (
         measures["best correlation"] >= WORTH_A_SHARP_LOOK
         and measures["support"] + consistent >= WORTH_READING
     ):
-        marked, canvas, changed = marks(overlap)
+        marked, canvas, changed = marks(cells.canvas.overlap)
         measures |= marked
         disagreements.append((canvas, changed))
-    return Evidence(overlap, measures | coloured, disagreements)
+    return Evidence(cells, measures, disagreements)
 
 
-def _matched(overlap: Overlap) -> tuple[Canvas, Patches]:
-    canvas = overlap.canvas(SIDE, overlap.ours.grey, overlap.theirs.grey)
-    return canvas, match_patches(*canvas.greys, canvas.inside)
+def _canvas(overlap: Overlap) -> Canvas:
+    return overlap.canvas(SIDE, overlap.ours.grey, overlap.theirs.grey)
+
+
+def _corrected(canvas: Canvas, patches: Patches, correction: Matrix) -> tuple[Cells, Patches] | None:
+    """None unless the patches were far from home, and the correction finds more of them."""
+    if np.abs(patches.shifts[patches.found]).mean() <= ROUGH:
+        return None
+    rough = canvas.overlap
+    matrix = inverse(canvas.from_theirs) @ correction @ canvas.from_theirs @ rough.alignment.matrix
+    if not (overlap := Overlap.of(rough.ours, rough.theirs, rough.alignment._replace(matrix=matrix))):
+        return None
+    canvas = _canvas(overlap)
+    again = match_patches(canvas)
+    return (Cells(canvas), again) if again.found.sum() > patches.found.sum() else None
 
 
 def _geometry(overlap: Overlap) -> dict[str, float]:
     ours, theirs, alignment = overlap.ours, overlap.theirs, overlap.alignment
     start, end, matrix = alignment.ours, alignment.theirs, alignment.matrix
-    centre = overlap.our_outline.mean(axis=0)
-    jacobian = np.diff(moved(centre + np.array([(1, 0), (0, 0), (0, 1)]) * 1e-3, matrix), axis=0) * [
-        [-1],
-        [1],
-    ]
-    longer, shorter = np.linalg.svd(jacobian, compute_uv=False)
+    corner, *ends = moved(overlap.our_outline.mean(axis=0) + STEPS, matrix)
+    jacobian = np.array(ends) - corner
+    longer, shorter = cv2.SVDecomp(jacobian, flags=cv2.SVD_NO_UV)[0].ravel().tolist()
     measures = {
         "support": alignment.support,
         "inliers": len(start),
@@ -93,7 +115,7 @@ def _geometry(overlap: Overlap) -> dict[str, float]:
             "mean inlier": float(weights.mean()),
             "inlier share": len(start) / (1 + _features_within(theirs, overlap.their_outline)),
             "inlier spread": area(hull(end)) / area(overlap.compared),
-            "inliers off centre": float(np.linalg.norm(((end / theirs.frame) - 0.5).mean(axis=0))),
+            "inliers off centre": math.dist(cv2.mean(end[None])[:2] / np.array(theirs.frame), (0.5, 0.5)),
             "inlier misfit": misfit(start, end, matrix),
             "inlier perspective": plain_misfit(start, end),
         }
@@ -101,14 +123,13 @@ def _geometry(overlap: Overlap) -> dict[str, float]:
 
 
 def _on_text(subject: Subject, points: Shape) -> Bools:
-    rows, columns = subject.text.shape
-    x, y = (points / subject.frame * (columns, rows)).astype(int).T
-    return np.asarray(subject.text[y.clip(0, rows - 1), x.clip(0, columns - 1)] > 0)
+    x, y = (points * (np.array(subject.text.shape[::-1]) / subject.frame)).astype(int).T
+    return np.asarray(subject.text.take(np.ravel_multi_index((y, x), subject.text.shape, mode="clip")) > 0)
 
 
 def _features_within(subject: Subject, outline: Shape) -> int:
-    places = subject.view.features.frames[:, :2]
-    return int(((places >= outline.min(axis=0)) & (places <= outline.max(axis=0))).all(axis=1).sum())
+    (x, y), (across, down) = subject.view.features.frames.T[:2], outline.T.tolist()
+    return int(((x >= min(across)) & (x <= max(across)) & (y >= min(down)) & (y <= max(down))).sum())
 
 
 def _margin(grey: Bytes, outline: Shape) -> int:

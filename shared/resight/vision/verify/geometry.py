@@ -1,4 +1,7 @@
-"""Homographies and the convex outlines that they move."""
+"""Homographies and the convex outlines that they move.
+
+On arrays this small, NumPy's linear algebra takes ten times as long as OpenCV's.
+"""
 
 from typing import Any
 
@@ -9,7 +12,6 @@ from numpy.typing import NDArray
 Matrix = NDArray[np.floating[Any]]  # (3, 3)
 Shape = NDArray[np.floating[Any]]  # (k, 2) points, or the corners of a convex outline in order
 
-HORIZON = 1e-9  # the depth at which a point counts as infinitely far
 WORST_CONDITION = 1e6
 
 
@@ -19,14 +21,22 @@ def scaling(across: float, down: float, x: float = 0, y: float = 0) -> Matrix:
 
 
 def moved(points: Shape, matrix: Matrix) -> Shape:
-    projected = points @ matrix[:, :2].T + matrix[:, 2]
-    depth = projected[:, 2:]
-    return projected[:, :2] / np.where(np.abs(depth) < HORIZON, HORIZON, depth)
+    if len(points) == 0:
+        return points
+    return np.asarray(cv2.perspectiveTransform(np.asarray(points, np.float64)[None], matrix)[0], np.float64)
+
+
+def inverse(matrix: Matrix) -> Matrix:
+    return np.asarray(cv2.invert(matrix)[1], np.float64)
 
 
 def is_regular(matrix: Matrix) -> bool:
     """Whether a map can be inverted safely. One that collapses the plane onto a line or a point cannot."""
-    return bool(np.isfinite(matrix).all() and np.linalg.cond(matrix) < WORST_CONDITION)
+    return cv2.checkRange(matrix)[0] and cv2.invert(matrix, flags=cv2.DECOMP_SVD)[0] > 1 / WORST_CONDITION
+
+
+def mirrors(matrix: Matrix) -> bool:
+    return cv2.determinant(matrix) < 0
 
 
 def area(outline: Shape) -> float:
@@ -39,9 +49,9 @@ def hull(points: Shape) -> Shape:
 
 def share_within(points: Shape, outline: Shape) -> float:
     """The share of the points that lie in a convex outline."""
-    sides, offsets = np.roll(outline, -1, axis=0) - outline, points[:, None] - outline
-    turns = sides[:, 0] * offsets[..., 1] - sides[:, 1] * offsets[..., 0]
-    return float(np.mean((turns >= 0).all(axis=1) | (turns <= 0).all(axis=1)))
+    normals = (np.roll(outline, -1, axis=0) - outline) @ ((0, 1), (-1, 0))
+    heights = normals @ points.T - np.vecdot(normals, outline)[:, None]
+    return np.count_nonzero((heights >= 0).all(axis=0) | (heights <= 0).all(axis=0)) / max(len(points), 1)
 
 
 def intersection(one: Shape, other: Shape) -> Shape:
@@ -55,33 +65,49 @@ def intersection(one: Shape, other: Shape) -> Shape:
 
 def shared_outline(ours: tuple[float, float], theirs: tuple[float, float], matrix: Matrix) -> Shape:
     """The part of their frame that our frame covers once moved. Frames are widths and heights."""
-    outline = np.array([(0, 0), (theirs[0], 0), theirs, (0, theirs[1])], np.float64)
-    x, y, depth = np.linalg.inv(matrix)
+    outline = [(0, 0), (theirs[0], 0), theirs, (0, theirs[1])]
+    across, down, depth = inverse(matrix)
     # Our four sides are half-planes in their frame, which holds even if our horizon crosses it.
-    for side in x, y, ours[0] * depth - x, ours[1] * depth - y:
-        heights = outline @ side[:2] + side[2]
-        corners = []
-        for n in range(len(outline)):
+    for side in across, down, ours[0] * depth - across, ours[1] * depth - down:
+        a, b, c = side.tolist()
+        heights, corners = [a * x + b * y + c for x, y in outline], []
+        for n, (x, y) in enumerate(outline):
             if (heights[n - 1] < 0) != (heights[n] < 0):
-                along = heights[n - 1] / (heights[n - 1] - heights[n])
-                corners.append(outline[n - 1] + along * (outline[n] - outline[n - 1]))
+                back, (last_x, last_y) = heights[n] / (heights[n] - heights[n - 1]), outline[n - 1]
+                corners.append((x + back * (last_x - x), y + back * (last_y - y)))
             if heights[n] >= 0:
-                corners.append(outline[n])
-        outline = np.array(corners).reshape(-1, 2)
-    return outline
+                corners.append((x, y))
+        outline = corners
+    return np.array(outline, np.float64).reshape(-1, 2)
+
+
+def distances(start: Shape, end: Shape, matrix: Matrix) -> NDArray[np.float64]:
+    """What a map leaves between each pair of points."""
+    return np.abs(_complex(moved(start, matrix) - end))
 
 
 def misfit(start: Shape, end: Shape, matrix: Matrix) -> float:
-    """The median distance that a map leaves between points."""
-    return float(np.median(np.linalg.norm(moved(start, matrix) - end, axis=1)))
+    return median(distances(start, end, matrix))
 
 
 def plain_misfit(start: Shape, end: Shape) -> float:
     """The misfit of the best plain map: a similarity, mirrored or not, or an upright stretch."""
     if len(start) < 3:
         return 0
-    start, end = start - start.mean(axis=0), end - end.mean(axis=0)
-    stretched = start * (start * end).sum(axis=0) / ((start * start).sum(axis=0) + 1e-12)
-    here, there = start @ (1, 1j), end @ (1, 1j)
-    turned = [side * np.vdot(side, there) / (np.vdot(side, side) + 1e-12) for side in (here, here.conj())]
-    return float(np.median(np.abs(np.array([stretched @ (1, 1j), *turned]) - there), axis=1).min())
+    here, there = (side - side.sum() / len(side) for side in (_complex(start), _complex(end)))
+    fits = [_fitted(side, there) for side in (here, here.conj())]
+    fits.append(_fitted(here.real, there.real) + 1j * _fitted(here.imag, there.imag))
+    return min(median(np.abs(fit - there)) for fit in fits)
+
+
+def median(values: NDArray[Any]) -> float:
+    return float(np.sort(values)[len(values) // 2])
+
+
+def _complex(points: Shape) -> NDArray[np.complex128]:
+    return np.ascontiguousarray(points, np.float64).view(np.complex128)[:, 0]
+
+
+def _fitted(given: NDArray[Any], wanted: NDArray[Any]) -> NDArray[Any]:
+    """The multiple of `given` that is nearest to `wanted`."""
+    return np.asarray(given * (np.vdot(given, wanted) / (np.vdot(given, given) + 1e-12)))

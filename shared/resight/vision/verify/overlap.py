@@ -16,12 +16,13 @@ from resight.vision.verify.geometry import (
     Shape,
     area,
     intersection,
+    inverse,
     is_regular,
     moved,
     scaling,
     shared_outline,
 )
-from resight.vision.verify.subject import Subject
+from resight.vision.verify.subject import Pyramid, Subject
 
 LEAST_AREA = 1e-4  # in square units: a few pixels
 LEAST_SILHOUETTE = 0.05  # of the overlap
@@ -45,7 +46,7 @@ class Overlap:
         if not is_regular(alignment.matrix):
             return None
         their_outline = shared_outline(ours.frame, theirs.frame, alignment.matrix)
-        our_outline = moved(their_outline, np.linalg.inv(alignment.matrix))
+        our_outline = moved(their_outline, inverse(alignment.matrix))
         if not min(area(our_outline), area(their_outline)) >= LEAST_AREA:
             return None
         return cls(ours, theirs, alignment, our_outline, their_outline)
@@ -77,12 +78,18 @@ class Overlap:
 
     def canvas(self, side: int, ours: Bytes, theirs: Bytes) -> Canvas:
         """With about the area of a square of that side, unless the coarser of these pixels has less."""
-        corner, extent = self.compared.min(axis=0), np.ptp(self.compared, axis=0)
+        (left, right), (top, bottom) = ((min(along), max(along)) for along in self.compared.T.tolist())
+        width, height = right - left, bottom - top
         sharpest = min(max(ours.shape) * self.scale, max(theirs.shape))
-        zoom = min(ENLARGEMENT * sharpest if sharpest < SMALL else sharpest, side / math.sqrt(extent.prod()))
-        size = np.rint(extent * zoom / CELL).clip(FEWEST_CELLS, MOST_CELLS).astype(int) * CELL
-        from_theirs = scaling(size[0] / extent[0], size[1] / extent[1], -0.5, -0.5) @ scaling(1, 1, *-corner)
-        return Canvas(self, from_theirs, (int(size[1]), int(size[0])), zoom)
+        zoom = min(ENLARGEMENT * sharpest if sharpest < SMALL else sharpest, side / math.sqrt(width * height))
+        rows, columns = (
+            CELL * min(max(round(length * zoom / CELL), FEWEST_CELLS), MOST_CELLS)
+            for length in (height, width)
+        )
+        across, down = columns / width, rows / height
+        return Canvas(
+            self, scaling(across, down, -left * across - 0.5, -top * down - 0.5), (rows, columns), zoom
+        )
 
 
 @dataclass(frozen=True)
@@ -119,25 +126,24 @@ class Canvas:
         cv2.fillConvexPoly(mask, np.rint(moved(outline, self.from_theirs)).astype(np.int32), [1])
         return mask
 
-    def ours(self, pixels: Bytes) -> Bytes:
+    def ours(self, pixels: Bytes | Pyramid) -> Bytes:
         warped = self._warped(pixels, self._from_ours, self.zoom / self.overlap.scale)
         return ~warped if self.overlap.alignment.inverted else warped
 
-    def theirs(self, pixels: Bytes) -> Bytes:
+    def theirs(self, pixels: Bytes | Pyramid) -> Bytes:
         return self._warped(pixels, self.from_theirs, self.zoom)
 
     @property
     def _from_ours(self) -> Matrix:
         return self.from_theirs @ self.overlap.alignment.matrix
 
-    def _warped(self, pixels: Bytes, to_canvas: Matrix, zoom: float) -> Bytes:
-        longest = max(pixels.shape[:2])
-        to_units = scaling(1 / longest, 1 / longest) @ scaling(1, 1, 0.5, 0.5)
-        for _ in range(round(math.log2(max(longest / zoom, 1)))):  # Warping alone would alias.
-            pixels, to_units = np.asarray(cv2.pyrDown(pixels), np.uint8), to_units @ scaling(2, 2)
-        matrix, size = to_canvas @ to_units, self.shape[::-1]
+    def _warped(self, pixels: Bytes | Pyramid, to_canvas: Matrix, zoom: float) -> Bytes:
+        levels = pixels if isinstance(pixels, Pyramid) else Pyramid(pixels)
+        level = round(math.log2(max(levels.longest / zoom, 1)))  # Warping the full picture would alias.
+        step, half = 2**level / levels.longest, 0.5 / levels.longest
+        matrix, size = to_canvas @ scaling(step, step, half, half), self.shape[::-1]
         return np.asarray(
-            cv2.warpPerspective(pixels, matrix, size, borderMode=cv2.BORDER_REPLICATE), np.uint8
+            cv2.warpPerspective(levels[level], matrix, size, borderMode=cv2.BORDER_REPLICATE), np.uint8
         )
 
 

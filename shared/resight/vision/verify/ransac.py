@@ -7,9 +7,9 @@ tried as a hypothesis, and refitted to its inliers. The same matches always give
 import math
 
 import numpy as np
-from numba import njit
 
 from resight.vision.arrays import Bools, Floats, Ints
+from resight.vision.compiled import kernel
 from resight.vision.verify.geometry import Matrix
 
 # How far a match may lie from its predicted place, as a share of the smaller picture, in each refit.
@@ -22,7 +22,7 @@ STRETCH = 3.0  # the most that a map may stretch one direction more than another
 PLACES = 128  # a side of the grid in which each place counts once
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def discount_bursts(weights: Floats, ours: Ints, theirs: Ints) -> Floats:
     """Matches on a repeated pattern share one vote (burstiness)."""
     if len(weights) == 0:
@@ -32,7 +32,7 @@ def discount_bursts(weights: Floats, ours: Ints, theirs: Ints) -> Floats:
     return discounted
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def ransac(
     ours: Floats, theirs: Floats, weights: Floats, groups: Ints, hypotheses: int
 ) -> tuple[Floats, Floats, Bools]:
@@ -69,7 +69,7 @@ def ransac(
     return supports, maps, inliers
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _arrows(keypoints: Floats) -> Floats:
     """(m, 4) x, y, and the two components of an arrow with the keypoint's diameter and angle."""
     arrows = keypoints.copy()
@@ -79,7 +79,7 @@ def _arrows(keypoints: Floats) -> Floats:
     return arrows
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _fit(here: Floats, there: Floats, weights: Floats, chosen: Bools, affine: Matrix) -> bool:
     """Least squares on places and arrows: with its arrow, one match is enough. False if implausible."""
     total = x0 = y0 = u0 = v0 = 0.0
@@ -112,7 +112,7 @@ def _fit(here: Floats, there: Floats, weights: Floats, chosen: Bools, affine: Ma
     return a * a + b * b + c * c + d * d < (STRETCH + 1 / STRETCH) * (a * d - b * c)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _choose(
     here: Floats,
     there: Floats,

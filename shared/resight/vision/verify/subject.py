@@ -11,7 +11,7 @@ from resight.vision.arrays import Bytes, Descriptors, Floats, Ints
 from resight.vision.index.hamming import as_words
 from resight.vision.index.vocabulary import root_sift, shipped
 from resight.vision.sift import Features, mirrored
-from resight.vision.verify.geometry import Matrix, Shape, scaling
+from resight.vision.verify.geometry import Matrix, Shape, hull, median, scaling
 
 FLIP = scaling(-1, 1)
 BLANK_SPREAD = 24  # grey levels that the rim of a catalogue shot or a drawing spreads over
@@ -42,6 +42,18 @@ class View:
         return Whitened(self.features.frames, vectors, as_words(np.packbits(vectors > 0, axis=1)))
 
 
+class Pyramid:
+    """A picture and its halvings, each made when it is first wanted."""
+
+    def __init__(self, pixels: Bytes) -> None:
+        self._levels, self.longest = {0: pixels}, max(pixels.shape[:2])
+
+    def __getitem__(self, level: int) -> Bytes:
+        if level not in self._levels:
+            self._levels[level] = np.asarray(cv2.pyrDown(self[level - 1]), np.uint8)
+        return self._levels[level]
+
+
 @dataclass(frozen=True, eq=False)
 class Subject:
     """Coordinates are in units of the picture's longest side. What is derived from it is made once."""
@@ -53,23 +65,29 @@ class Subject:
         width, height = self.descriptors["box"][2:].tolist()
         return width / max(width, height), height / max(width, height)
 
+    @property
+    def longest(self) -> int:
+        """In pixels of the original."""
+        return int(self.descriptors["box"][2:].max())
+
     @cached_property
     def to_pixels(self) -> Matrix:
         """From its units to pixels of the upright original."""
-        x, y, *sides = self.descriptors["box"].tolist()
-        return scaling(max(sides), max(sides), x, y)
+        return scaling(self.longest, self.longest, *self.descriptors["box"][:2].tolist())
 
     @cached_property
     def view(self) -> View:
         return View(Features(self.descriptors["keypoints"], self.descriptors["sift"]))
 
     @cached_property
-    def colour(self) -> Bytes:
-        return np.asarray(cv2.imdecode(self.descriptors["thumbnail"], cv2.IMREAD_COLOR_RGB), np.uint8)
+    def colour(self) -> Pyramid:
+        return Pyramid(
+            np.asarray(cv2.imdecode(self.descriptors["thumbnail"], cv2.IMREAD_COLOR_RGB), np.uint8)
+        )
 
     @cached_property
     def grey(self) -> Bytes:
-        return np.asarray(cv2.cvtColor(self.colour, cv2.COLOR_RGB2GRAY), np.uint8)
+        return np.asarray(cv2.cvtColor(self.colour[0], cv2.COLOR_RGB2GRAY), np.uint8)
 
     @cached_property
     def sharp(self) -> Bytes:
@@ -94,17 +112,21 @@ class Subject:
     @cached_property
     def ground(self) -> float | None:
         """The grey of a blank background, if the picture has one."""
-        return float(np.median(self.rim)) if self.rim_spread <= BLANK_SPREAD else None
+        return median(self.rim) if self.rim_spread <= BLANK_SPREAD else None
 
     @cached_property
     def silhouette(self) -> Shape | None:
         """The convex hull of what stands on a blank background."""
         if self.ground is None:
             return None
-        marked = cv2.findNonZero(
-            (np.abs(self.grey[::2, ::2] - np.float32(self.ground)) > GROUND).view(np.uint8)
-        )
-        return None if marked is None else (2 * cv2.convexHull(marked)[:, 0] + 0.5) / max(self.grey.shape)
+        sampled, ground = np.ascontiguousarray(self.grey[::2, ::2]), int(self.ground)
+        marked = (sampled > ground + GROUND) | (sampled < ground - GROUND)
+        rows = np.flatnonzero(marked.any(axis=1))
+        if len(rows) == 0:
+            return None
+        first, last = marked[rows].argmax(axis=1), marked.shape[1] - 1 - marked[rows, ::-1].argmax(axis=1)
+        ends = np.column_stack([first, rows, last, rows]).reshape(-1, 2)
+        return hull((2 * ends + 0.5) / max(self.grey.shape))
 
 
 def spread(greys: Bytes) -> int:

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from resight.vision.arrays import Bools, Floats, Ints
+from resight.vision.compiled import kernel
 
 
 class Trees(NamedTuple):
@@ -22,7 +22,7 @@ class Trees(NamedTuple):
         return _sum_of_leaves(vector, *self)
 
 
-@njit(cache=True)
+@kernel
 def _sum_of_leaves(
     vector: Floats, roots: Ints, inputs: Ints, values: Floats, missing_goes_left: Bools, children: Ints
 ) -> float:

@@ -2,11 +2,12 @@
 
 `python -m benchmarks.verdict` fits it. It answers three questions, each with its own trees: whether the two
 are related at all; if so, whether they show the same thing or only share a design; and if the same, whether
-one is a copy of the other.
+one is a copy of the other. A fourth set of trees picks out the pairs that are plainly the same at a glance.
 """
 
 import json
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -17,14 +18,17 @@ from safetensors import safe_open
 from safetensors.numpy import save_file
 
 from resight.contract.matches import Kind
+from resight.vision.arrays import Floats
 from resight.vision.verify.evidence import Evidence
 from resight.vision.verify.trees import Trees
 
 SHIPPED = Path(__file__).parents[1] / "data" / "verdict.safetensors"
-QUESTIONS = ("related", "same", "copy")
+QUESTIONS = ("plain", "related", "same", "copy")
 CUT_OFF = 0.5  # the score of the weakest match
 TEMPERATURE = 5.0  # Log odds are divided by this, or nearly every score would round to 0 or 1.
 SURE = 6.0  # Higher log odds say more of the training data than of the pair.
+PLAIN = 3.5  # the log odds at a glance from which a pair is not examined
+CLEAR = 2.5  # Log odds this far from even are not overturned by what the search knows of a pair.
 BEST_VARIANT = 0.66  # so that `min_score=0.67` leaves only claims to be the same thing
 
 
@@ -48,16 +52,34 @@ class VerdictModel:
     inputs: list[str]  # the names of the vector's entries
     trees: dict[str, Trees]  # for each of QUESTIONS
 
-    def __call__(self, evidence: Evidence) -> Verdict:
-        vector = np.array([evidence.measures.get(name, np.nan) for name in self.inputs], np.float32)
-        related, same, copy = (self.trees[question].log_odds(vector) for question in QUESTIONS)
+    def at_a_glance(self, evidence: Evidence) -> Verdict | None:
+        """None unless the two are plainly the same."""
+        vector = self._vector(evidence.measures)
+        return self._same(SURE, vector, evidence) if self.trees["plain"].log_odds(vector) >= PLAIN else None
+
+    def __call__(self, evidence: Evidence, context: Callable[[], dict[str, float]] = dict) -> Verdict:
+        """`context` is what is known of the two without aligning them. It is asked for only in doubt."""
+        vector, related, same = self._answers(evidence.measures)
+        if abs(related) < CLEAR or (related > 0 and abs(same) < CLEAR):
+            vector, related, same = self._answers(evidence.measures | context())
         odds = min(related, same)
         if odds >= 0:
-            return Verdict(score_of(_strength(odds, evidence)), "copy" if copy >= 0 else "view", odds)
+            return self._same(odds, vector, evidence)
         if related >= 0 and evidence.differences:
             score = np.interp(score_of(related), (CUT_OFF, 1), (CUT_OFF, BEST_VARIANT))
             return Verdict(float(score), "variant", odds)
         return Verdict(score_of(odds), None, odds)
+
+    def _answers(self, measures: dict[str, float]) -> tuple[Floats, float, float]:
+        vector = self._vector(measures)
+        return vector, self.trees["related"].log_odds(vector), self.trees["same"].log_odds(vector)
+
+    def _vector(self, measures: dict[str, float]) -> Floats:
+        return np.array([measures.get(name, math.nan) for name in self.inputs], np.float32)
+
+    def _same(self, odds: float, vector: Floats, evidence: Evidence) -> Verdict:
+        kind: Kind = "copy" if self.trees["copy"].log_odds(vector) >= 0 else "view"
+        return Verdict(score_of(_strength(odds, evidence)), kind, odds)
 
     def save(self, path: Path) -> None:
         arrays = {f"{q}.{name}": array for q in QUESTIONS for name, array in self.trees[q]._asdict().items()}
