@@ -9,6 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from typer import BadParameter
 
+from resight.contract.collections import CollectionSettings
+from resight.indexing.postings import encode_entries, likeliest
 from resight.indexing.train import learn, train
 from resight.store.shard import three_bytes
 from resight.vision.index import postings
@@ -110,6 +112,35 @@ def test_links_survive_packing():
     assert np.array_equal(links & ~np.uint32(postings.CHECK_MASK), words)
     assert lists.max() < 2**20
     assert len(set(lists)) > 1950
+
+
+@pytest.mark.parametrize(
+    ("chosen", "code", "code_list", "link"),
+    [
+        ({}, "d0b73e3d2dec024f", 224185, "79904c9b"),
+        ({"code_bits": 64, "whiten": False}, "093740cd", 168289, "7990ec38"),
+    ],
+)
+def test_postings_agree_with_those_that_format_1_left_in_redis(chosen, code, code_list, link):
+    """The numbers are from release 0.1's encoder."""
+    n = np.arange(5 * 128).reshape(5, 128)
+    described = {
+        "sift": (n * n % 251 // (1 + n % 7)).astype(np.uint8),
+        "keypoints": np.linspace(0.02, 0.9, 20, dtype=np.float32).reshape(5, 4),
+    }
+    entries = encode_entries(described, CollectionSettings(**chosen))
+    assert entries["visual"].lists.tolist() == [823417, 71904, 302978, 341471, 302750]
+    assert entries["visual"].bodies[0].tobytes().hex() == code + "c2340405"
+    assert (entries["code"].lists[0], entries["code"].bodies[0].tobytes().hex()) == (code_list, link)
+
+
+def test_features_on_an_outline_give_way_unless_they_are_the_strongest():
+    sift = np.full((900, 128), 40, np.uint8)
+    sift[::2, :64] = 0  # Every other one is half blank.
+    chosen = likeliest(sift, 400)
+    outlines = chosen[chosen % 2 == 0]
+    assert len(chosen) == 400 and chosen.tolist() == sorted(chosen)
+    assert 20 < len(outlines) < 80 and outlines.tolist() == list(range(0, 2 * len(outlines), 2))
 
 
 def reader_of(codes, words, budget=100):
