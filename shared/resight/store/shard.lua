@@ -21,6 +21,7 @@ local STATE, HEADS, RECORDS, IDS, CHANGES, LIVE, WIDTHS, STAGINGS, STAGED, DAMAG
 local ROWS_A_CHUNK = 1024
 local LAST_SLOT = 16777215
 local CHECKED = '~' -- a cursor past every digest
+local UNPACKED = 1000 -- entries that are written at once: unpack() takes only so many
 local STRING_HEADER = 10
 local EXACT_BYTES = 64 -- below this, the allocator has no sizes to spare
 
@@ -64,32 +65,37 @@ local function list_number(packed, at)
   return high * 65536 + middle * 256 + low
 end
 
+-- Counts one more entry in each of some lists. Returns their new sizes.
+local function count_entries(sizes, lists)
+  local increments, n = {}, 0
+  for at = 1, #lists, 3 do
+    increments[n + 1], increments[n + 2], increments[n + 3], increments[n + 4] =
+      'INCRBY', 'u32', 32 * list_number(lists, at), '1'
+    n = n + 4
+  end
+  return redis.call('BITFIELD', sizes, unpack(increments))
+end
+
+-- An entry goes into its list's padding. Lists that have none are written anew, all in one command.
 local function append_entries(prefix, sizes, lists, bodies, slot)
-  local count = #lists / 3
-  local body, owner = #bodies / count, struct.pack('>I3', slot)
-  local width = body + 3
-  for first = 0, count - 1, 1000 do -- unpack() takes only so many
-    local last, increments, n = math.min(first + 1000, count) - 1, {}, 0
-    for i = first, last do
-      increments[n + 1], increments[n + 2] = 'INCRBY', 'u32'
-      increments[n + 3], increments[n + 4] = 32 * list_number(lists, 3 * i + 1), '1'
-      n = n + 4
-    end
-    local grown = redis.call('BITFIELD', sizes, unpack(increments))
-    for i = first, last do
-      local key = prefix .. string.sub(lists, 3 * i + 1, 3 * i + 3)
-      local entry = owner .. string.sub(bodies, body * i + 1, body * (i + 1))
-      local held = grown[i - first + 1] - 1
-      if held == 0 then
-        redis.call('SET', key, entry)
-      elseif held < room(held, width) then
-        redis.call('SETRANGE', key, held * width, entry)
-      else
-        redis.call('SET', key, padded(redis.call('GET', key) .. entry, width))
-      end
+  local body, owner, sub = #bodies / (#lists / 3), struct.pack('>I3', slot), string.sub
+  local width, full, additions = body + 3, {}, {}
+  for i, size in ipairs(count_entries(sizes, lists)) do
+    local key, entry = prefix .. sub(lists, 3 * i - 2, 3 * i), owner .. sub(bodies, body * (i - 1) + 1, body * i)
+    if additions[key] then
+      additions[key] = additions[key] .. entry
+    elseif size <= room(size - 1, width) then
+      redis.call('SETRANGE', key, (size - 1) * width, entry)
+    else
+      full[#full + 1], additions[key] = key, entry
     end
   end
-  return width
+  if #full == 0 then return end
+  local grown = redis.call('MGET', unpack(full))
+  for i = #full, 1, -1 do
+    grown[2 * i - 1], grown[2 * i] = full[i], padded((grown[i] or '') .. additions[full[i]], width)
+  end
+  redis.call('MSET', unpack(grown))
 end
 
 local function set_row(prefix, slot, row)
@@ -186,7 +192,13 @@ end
 local function add_picture(keys, slot, args, at)
   local rows_at = at + 1 + 4 * tonumber(args[at])
   for i = at + 1, rows_at - 1, 4 do
-    redis.call('HSETNX', keys[WIDTHS], args[i], append_entries(args[i], args[i + 1], args[i + 2], args[i + 3], slot))
+    local prefix, sizes, lists, bodies = unpack(args, i, i + 3)
+    local body = #bodies / (#lists / 3)
+    redis.call('HSETNX', keys[WIDTHS], prefix, body + 3)
+    for first = 0, #lists / 3 - 1, UNPACKED do
+      local last = first + UNPACKED
+      append_entries(prefix, sizes, lists:sub(3 * first + 1, 3 * last), bodies:sub(body * first + 1, body * last), slot)
+    end
   end
   for i = rows_at, #args, 2 do
     redis.call('HSETNX', keys[WIDTHS], args[i], #args[i + 1])
