@@ -1,9 +1,9 @@
 """The signs of coded vectors. A fraction of their bytes, they tell which few are worth comparing in full."""
 
 import numpy as np
-from numba import njit
 
 from resight.vision.arrays import Bools, Bytes, Floats, Ints
+from resight.vision.compiled import kernel
 from resight.vision.simd import bit_count
 from resight.vision.vectors import STEP_BYTES, decode, encode
 
@@ -51,7 +51,7 @@ class Signs:
         return np.packbits(signs, axis=1).view(np.uint64)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _distances(columns: Ints, query: Ints, allowed: Bools) -> Bytes:
     distances = np.empty(len(allowed), np.uint8)
     ours = query[0], query[1], query[2], query[3]

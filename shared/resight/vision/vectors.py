@@ -2,11 +2,11 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from resight.vision.arrays import Bytes, Floats
+from resight.vision.compiled import kernel
 
 STEP_BYTES = 4
 QUERY_LEVELS = 4095  # fine enough to add no error, and no sum of 4,000 products overflows
@@ -46,7 +46,7 @@ def _steps(codes: Bytes) -> Floats:
     return codes[..., -STEP_BYTES:].view("<f4")[..., 0]
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _whole_dots(levels: NDArray[np.int8], query: NDArray[np.int16]) -> Floats:
     sums = np.empty(len(levels), np.float32)
     for row in range(len(levels)):
@@ -58,7 +58,7 @@ def _whole_dots(levels: NDArray[np.int8], query: NDArray[np.int16]) -> Floats:
     return sums
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def differences(rows: Bytes, query: Bytes, squared: bool) -> Floats:
     """(n,) the sum of absolute, or squared, differences between `query` and each row of plain bytes."""
     sums = np.empty(len(rows), np.float32)

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
 
 from resight.vision.arrays import Bools, Bytes, Floats, Ints
+from resight.vision.compiled import kernel
 from resight.vision.index.labels import labelled
 from resight.vision.index.tables import SLOT_BYTES, Table
 from resight.vision.simd import bit_count
@@ -96,7 +96,7 @@ def _as_words(codes: Bytes) -> Ints:
     return words
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _scan(
     entries: Bytes,
     width: int,
@@ -138,7 +138,7 @@ def _scan(
     return found[:, :count].copy()
 
 
-@njit(cache=True, inline="always")
+@kernel
 def _word_at(data: Bytes, at: int) -> np.uint64:
     """Eight little-endian bytes from anywhere. This compiles to one load."""
     word = np.uint64(0)

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from resight.vision.arrays import Floats, Ints
+from resight.vision.compiled import kernel
 from resight.vision.index.labels import labelled
 from resight.vision.index.lists import Matches
 from resight.vision.verify.ransac import discount_bursts
@@ -28,7 +28,7 @@ def count_votes(matches: Matches, kernel_width: float) -> Votes:
     return Votes(*_count(features, slots.astype(np.int64) * 2 + mirrored, keypoints, closeness))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _count(
     features: Ints, sided_slots: Ints, keypoints: Ints, closeness: Floats
 ) -> tuple[Ints, Floats, Ints, Floats, Floats]:
@@ -47,7 +47,7 @@ def _count(
     return distinct // 2, totals, pictures, weights, votes
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def grouped(votes: Votes, chosen: Ints) -> tuple[Ints, Ints]:
     """The chosen pictures' matches, by picture and then heaviest first, and the (k, 2) bounds of each's."""
     places = np.full(len(votes.slots), -1, np.int32)
