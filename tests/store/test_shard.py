@@ -146,6 +146,16 @@ def test_a_shard_that_missed_writes_which_the_journal_has_forgotten_is_dropped(i
         assert shard.state().torn == torn
 
 
+def test_compaction_finds_the_lists_that_hold_a_slot(index):
+    random, (shard,) = np.random.default_rng(2), index.shards
+    for revision in range(1, 12):
+        advance(index, *change(str(revision), revision, f"p{revision}", random))
+    for slot in range(12):
+        marked = np.arange(slot + 1) == slot  # Later slots lie past its end, and padding has slot 0.
+        expected = sorted({number for number, owner, _ in held(shard) if owner == slot})
+        assert shard.lists_with("visual", np.append(SOME_LISTS, 5), marked, 23).tolist() == expected
+
+
 def test_a_long_list_wastes_little_memory(index):
     random, (shard,) = np.random.default_rng(0), index.shards
     for revision in range(1, 40):

@@ -26,13 +26,18 @@ def compact(step: Compact, _: Claim) -> Next:
     shard, deadline = Shard(stores().nodes, step.tag), step_deadline()
     if step.drop and not step.position:
         shard.call("close")
-    for number in range(step.position // LISTS, len(TABLES)):
-        sizes = shard.sizes(TABLES[number])
+    state = shard.state()
+    unseen = ~shard.live(state.slots + 1)
+    for number, table in list(enumerate(TABLES))[step.position // LISTS :]:
+        sizes, width = shard.sizes(table), state.widths.get(shard.keys.lists(table))
         lists = np.flatnonzero(sizes)
         lists = lists[lists >= step.position - number * LISTS]
         calls = np.cumsum(np.where(step.drop, 0, sizes[lists]) + LIST_COST) // CALL_COST
         for batch in filter(len, np.split(lists, np.flatnonzero(np.diff(calls)) + 1)):
-            shard.compact(TABLES[number], batch)
+            # Lua passes over entries slowly, so it gets only the lists that may have dead ones.
+            due = batch if step.drop or not width else shard.lists_with(table, batch, unseen, width)
+            if len(due):
+                shard.compact(table, due)
             if time.monotonic() > deadline:
                 return step.but(position=number * LISTS + int(batch[-1]) + 1)
     if step.drop:
@@ -40,7 +45,7 @@ def compact(step: Compact, _: Claim) -> Next:
         stores().redis.zrem(keys.SHARDS_IN_USE, step.tag)
         return Outcome()
     rows_start = len(TABLES) * LISTS
-    for chunk in range(max(step.position - rows_start, 0), shard.state().slots // ROWS_A_CHUNK + 1):
+    for chunk in range(max(step.position - rows_start, 0), state.slots // ROWS_A_CHUNK + 1):
         shard.call("compact_rows", chunk)
         if time.monotonic() > deadline:
             return step.but(position=rows_start + chunk + 1)

@@ -15,7 +15,7 @@ from resight.store.keys import ShardKeys
 from resight.store.records import Committed
 from resight.store.redis import Argument, Library, Nodes
 from resight.vision.arrays import Bools, Bytes, Ints
-from resight.vision.index.tables import Table
+from resight.vision.index.tables import SLOT_BYTES, Table
 
 LIBRARY = Library(Path(__file__).with_suffix(".lua"))
 TABLES: tuple[Table, ...] = get_args(Table)
@@ -142,6 +142,15 @@ class Shard:
         names[:, -3:] = three_bytes(lists)
         found: list[bytes | None] = self._read("MGET", *names.view(f"V{names.shape[1]}").ravel().tolist())
         return found
+
+    def lists_with(self, table: str, lists: Ints, marked: Bools, width: int) -> Ints:
+        """Those of the lists that have an entry of a marked slot. Entries are `width` bytes."""
+        pieces = [piece or b"" for piece in self.lists(table, lists)]
+        high, middle, low = np.frombuffer(b"".join(pieces), np.uint8).reshape(-1, width)[:, :SLOT_BYTES].T
+        slots = high.astype(np.int32) << 16 | middle.astype(np.int32) << 8 | low
+        found = np.flatnonzero((slots > 0) & (slots < len(marked)) & marked.take(slots, mode="clip"))
+        ends = np.cumsum([len(piece) // width for piece in pieces])
+        return lists[np.unique(np.searchsorted(ends, found, side="right"))]
 
     def rows(self, name: str, runs: Sequence[range], width: int) -> list[Bytes]:
         """(slots, width) for each run of slots. A run lies within one chunk. Missing rows are zeros."""
