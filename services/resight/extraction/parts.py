@@ -45,11 +45,14 @@ def describe_query(picture: Picture, settings: CollectionSettings, parts: Sequen
 
 
 def late_parts(picture: Picture, settings: CollectionSettings, names: Sequence[LatePart]) -> dict[str, Late]:
-    """Each holds on to as few pixels as it can: it may wait for a long batch to be ranked."""
+    """Each holds on to as few pixels as it can: it may wait for a long batch to be ranked.
+
+    A page may have dozens of tiles, which are found by their features alone.
+    """
     late = {}
     if "sharp" in names and has_sharp(picture):
         late["sharp"] = Late(partial(sharp, picture.grey), picture.grey.nbytes)
-    if "embedding" in names and settings.model != "none":
+    if "embedding" in names and settings.model != "none" and not picture.tile:
         pixels = reduced(picture, THUMBNAIL_SIDE).pixels
         late["embedding"] = Late(partial(embedding_alone, settings.model, pixels), pixels.nbytes)
     return late

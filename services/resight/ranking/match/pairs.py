@@ -1,6 +1,6 @@
 """The verdict on one pair of pictures, and how it reads in the terms of the API."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, Protocol
 
 from resight.contract.matches import Match, Point
@@ -14,7 +14,7 @@ from resight.vision.verify.verdict import Verdict
 RETRY_GAIN = 1.15  # of the support that the pair had, before it is examined again in another view
 SURE_SUPPORT = 10  # An alignment with this much cannot be bettered by laying frame on frame.
 LEAST_SUPPORT = 0.25  # Less is chance, whatever else speaks for the pair.
-FRAME_SUPPORT = 0.5  # what laying frame on frame counts for
+FRAME_SUPPORT, FEW_FEATURES = 0.5, 150  # Frame on frame counts for so much, and is always tried with so few.
 
 
 class Judge(Protocol):
@@ -39,15 +39,18 @@ def verify(
     is_worth_a_look: Callable[[float], bool] = lambda _support: True,
     earlier: Pair | None = None,
 ) -> Pair:
-    """The pair's best verdict in these views and their mirror images, unless `earlier` is better."""
+    """The pair's best verdict in these views, unless `earlier` is better."""
     best = earlier or Pair()
-    fit = best_fit((side for view in views for side in (view, view.mirror)), theirs)
-    alignments = []
-    if fit.support >= max(LEAST_SUPPORT, RETRY_GAIN * best.support) and is_worth_a_look(fit.support):
-        alignments.append(fit.alignment())
-    if earlier is None and fit.support < SURE_SUPPORT and is_worth_a_look(FRAME_SUPPORT):
-        alignments.append(frame_on_frame(ours, theirs))
-    for alignment in alignments:
+    fit = best_fit(views, theirs)
+
+    def alignments() -> Iterator[Alignment | None]:
+        if fit.support >= max(LEAST_SUPPORT, RETRY_GAIN * best.support) and is_worth_a_look(fit.support):
+            yield fit.alignment()
+        is_open = earlier is None and fit.support < SURE_SUPPORT and best.verdict.kind != "copy"
+        if is_open and (len(ours.view.features.frames) < FEW_FEATURES or is_worth_a_look(FRAME_SUPPORT)):
+            yield frame_on_frame(ours, theirs)
+
+    for alignment in alignments():
         if alignment and (overlap := Overlap.of(ours, theirs, alignment)):
             evidence = glance(overlap)
             if not (verdict := judge.at_a_glance(evidence)):

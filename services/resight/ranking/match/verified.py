@@ -7,11 +7,12 @@ from resight.contract.collections import CollectionSettings
 from resight.contract.matches import Comparison
 from resight.ranking.interface import Gallery, Query, Ranked, Ranking
 from resight.ranking.match.looks import likeness
-from resight.ranking.match.matcher import Hit, Matcher
+from resight.ranking.match.matcher import Matcher
 from resight.ranking.match.pairs import Pair, in_pixels, verify
 from resight.ranking.match.shortlist import NO_DETAIL, THOROUGH, by_visual_words
+from resight.ranking.match.verifier import Hit, Verifier
 from resight.vision.arrays import Descriptors
-from resight.vision.verify.subject import Subject
+from resight.vision.verify.subject import Subject, both_ways
 from resight.vision.verify.verdict import score_of, shipped_verdict
 from resight.vision.verify.views import FURTHER_VIEWS
 
@@ -35,11 +36,11 @@ def same_things(descriptors: Descriptors, gallery: Gallery) -> list[Ranked]:
     A score passes 0.5 where the picture shows the very thing that the query does.
     """
     ours = Subject(descriptors)
-    matcher = Matcher(ours, gallery, shipped_verdict())
+    verifier = Verifier(ours, gallery, shipped_verdict())
     proposed = islice(by_visual_words(ours.view, gallery, THOROUGH), GRADED)
-    same = dict(matcher.verify((found for found in proposed if found.support >= OUTSTANDING), [ours.view]))
+    same = dict(verifier.verify((found for found in proposed if found.support >= OUTSTANDING), [ours.view]))
     graded = [Ranked(slot, pair.verdict.score) for slot, pair in same.items()]
-    graded += [Ranked(slot, score_of(pair.verdict.odds)) for slot, pair in matcher.others.items()]
+    graded += [Ranked(slot, score_of(pair.verdict.odds)) for slot, pair in verifier.others.items()]
     return sorted(graded, key=lambda ranked: -ranked.score)
 
 
@@ -50,12 +51,12 @@ def compare(
     ours, theirs, pair = Subject(query), Subject(other), None
 
     def context() -> dict[str, float]:
-        if settings.model == "none":
+        if "embedding" not in query or "embedding" not in other:
             return {}
         return {"likeness": float(likeness(query["embedding"] @ other["embedding"], settings.model))}
 
     for views in chain([[ours.view]], (views_of(ours) for views_of in FURTHER_VIEWS if further)):
-        pair = verify(ours, views, theirs, shipped_verdict(), context, earlier=pair)
+        pair = verify(ours, both_ways(views), theirs, shipped_verdict(), context, earlier=pair)
         if pair.verdict.is_same:
             break
     verdict, alignment, match, *_ = pair or Pair()

@@ -1,5 +1,6 @@
 """One picture of a pair, and the views of it whose features can be matched."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -40,6 +41,10 @@ class View:
     def whitened(self) -> Whitened:
         vectors = shipped().whiten(root_sift(self.features.descriptors))
         return Whitened(self.features.frames, vectors, as_words(np.packbits(vectors > 0, axis=1)))
+
+
+def both_ways(views: Iterable[View]) -> list[View]:
+    return [side for view in views for side in (view, view.mirror)]
 
 
 class Pyramid:

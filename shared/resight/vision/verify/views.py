@@ -13,7 +13,7 @@ from resight.vision.verify.subject import Subject, View
 
 TILT = 2.0  # SIFT bears a tilt of about 1.5 by itself, so these views reach 3: a slant of 70 degrees.
 TILT_DIRECTIONS = (90, 0, 45, 135)  # degrees
-TILTED_SIDE, TILTED_FEATURES = 420, 450
+TILTED_SIDE, TILTED_FEATURES = 360, 350
 CLEANED_SIDE, CLEANED_FEATURES = 256, 300
 LINE_WIDTH = 5  # pixels of the cleaned view: thinner marks are wiped out
 CLOSE_ZOOM = 1.5  # the most that a close view enlarges a picture by
