@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from resight.vision.arrays import Bytes
+from resight.vision.arrays import Bools, Bytes, Floats
+from resight.vision.components import components
 from resight.vision.image.picture import Box, Picture, Size, resized
 
 STRIP_ASPECT = 2.5  # Phones' screens and cinema frames are less long than this.
@@ -92,14 +93,19 @@ def _ink(pixels: Bytes, document: bool) -> Bytes | None:
     commonest = np.convolve(counts, np.ones(5), "same").argmax()
     bare = np.abs(grey - commonest) <= 2 * PAPER_LEVELS
     for _ in range(3):
-        paper = terms @ np.linalg.lstsq(terms[bare], colours[bare])[0]
-        bare = np.abs(colours - paper).max(axis=2) <= PAPER_LEVELS
+        known = terms[bare]
+        paper = terms @ np.linalg.lstsq(known.T @ known, known.T @ colours[bare])[0]
+        bare = _is_near(colours, paper, PAPER_LEVELS)
     if bare.mean() < PAPER_SHARE:
         return None
     pixels = resized(pixels, PAGE_SIDE) if max(pixels.shape[:2]) != PAGE_SIDE else pixels
     paper = cv2.resize(paper.clip(0, 255).astype(np.uint8), pixels.shape[1::-1])
-    is_paper = cv2.inRange(cv2.absdiff(pixels, paper), np.zeros(3), np.full(3, float(INK_LEVELS)))
-    return np.asarray(is_paper == 0, np.uint8)
+    return (~_is_near(pixels, paper, INK_LEVELS)).view(np.uint8)
+
+
+def _is_near(one: Bytes | Floats, other: Bytes | Floats, levels: float) -> Bools:
+    """In all three channels."""
+    return np.asarray(cv2.inRange(cv2.absdiff(one, other), np.zeros(3), np.full(3, float(levels))) > 0)
 
 
 def _figures(ink: Bytes, is_page: bool) -> list[Box]:
@@ -135,7 +141,8 @@ def _is_rectangle(outline: NDArray[np.generic]) -> bool:
 
 def _marks(mask: NDArray[np.generic]) -> NDArray[np.int32]:
     """(marks, 5): the box and area of each connected mark."""
-    return np.asarray(cv2.connectedComponentsWithStats(np.asarray(mask, np.uint8))[2][1:], np.int32)
+    _, bounds, areas = components(np.ascontiguousarray(mask, np.uint8), True)
+    return np.column_stack([bounds[:, :2], bounds[:, 2:] - bounds[:, :2], areas]).astype(np.int32)
 
 
 def _text_lines(ink: Bytes) -> int:

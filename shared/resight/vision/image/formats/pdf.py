@@ -6,6 +6,7 @@ import threading
 from contextlib import suppress
 from typing import IO
 
+import cv2
 import numpy as np
 import pypdfium2 as pdfium
 from pypdfium2 import raw
@@ -22,7 +23,6 @@ PIXELS_PER_POINT = 150 / 72  # A page's coordinates are its pixels at 150 dpi.
 TILE_ZOOM = 1.5  # A small illustration is drawn at 225 dpi. More costs time, and finds no more.
 MAX_DRAWN_PIXELS = 64_000_000
 MAX_OBJECTS = 5000  # A map may have millions. Its pictures are then found from its pixels alone.
-FLAGS = raw.FPDF_ANNOT | raw.FPDF_REVERSE_BYTE_ORDER
 
 PDFIUM = threading.RLock()  # PDFium is not thread-safe, even across documents.
 
@@ -62,13 +62,13 @@ class Pdf(Pages):
             box = clipped(region, size)
             scale = min(longest / max(box[2:]), math.sqrt(MAX_DRAWN_PIXELS / (box[2] * box[3])))
             width, height = scaled(box[2:], scale)
-            bitmap = pdfium.PdfBitmap.new_native(width, height, raw.FPDFBitmap_BGR, rev_byteorder=True)
+            bitmap = pdfium.PdfBitmap.new_native(width, height, raw.FPDFBitmap_BGRx)  # its quickest
             bitmap.fill_rect((255, 255, 255, 255), 0, 0, width, height)
-            where = (-round(box[0] * scale), -round(box[1] * scale), *scaled(size, scale), 0, FLAGS)
+            where = (-round(box[0] * scale), -round(box[1] * scale), *scaled(size, scale), 0, raw.FPDF_ANNOT)
             raw.FPDF_RenderPageBitmap(bitmap, page, *where)
             if page.formenv:
                 raw.FPDF_FFLDraw(page.formenv, bitmap, page, *where)
-            pixels = np.array(bitmap.to_numpy())
+            pixels = np.asarray(cv2.cvtColor(bitmap.to_numpy(), cv2.COLOR_BGRA2RGB), np.uint8)
             bitmap.close()
         return Picture(pixels, size, box)
 
