@@ -14,6 +14,7 @@ from resight.contract.files import Place
 from resight.contract.status import Limits
 from resight.vision.image import film
 from resight.vision.image.ffmpeg import open_container
+from resight.vision.image.storyboard import least_error
 from tests.footage import Shot, frames_of, video
 from tests.synthetic import encoded, scene
 from tests.vision.reading import difference, opened, read_all, refusal
@@ -80,6 +81,21 @@ def test_every_moment_of_moving_footage_is_near_a_picture(sections, monkeypatch)
     assert all(before[1] == after[0] for before, after in pairwise([(0, 0), *spans(pictures), (32, 32)]))
     assert all(max(p.place.time - p.place.start, p.place.end - p.place.time) <= 1.8 for p in pictures)
     assert len(pictures) <= 32 / 2.4 + sections
+
+
+def test_storyboards_tell_the_span_of_each_moment_before_a_fixed_camera():
+    """A ball crosses the scene and returns on a nearby path, where the other indexed frames show it."""
+    frames = []
+    for number in range(130):
+        frame, x, y = SCENES[0].copy(), 4 * min(number, 130 - number), 60 + number // 5
+        ImageDraw.Draw(frame).ellipse((x, y, x + 50, y + 50), "red")
+        frames.append(frame)
+    pictures = read_all(video(map(np.asarray, frames))).pictures
+    assert len(pictures) <= 6
+    for number in range(0, 130, 3):
+        screenshot = np.frombuffer(encoded(frames[number].resize((240, 135)), quality=60), np.uint8)
+        nearest = min(pictures, key=lambda picture: least_error(screenshot, picture.storyboard))
+        assert abs(nearest.place.time - number / 10) <= 2
 
 
 def test_a_fast_pan_gets_more_pictures_than_a_slow_one():

@@ -29,6 +29,7 @@ def describe(picture: Picture, settings: CollectionSettings) -> Descriptors:
         _frame(picture)
         | describe_local(picture, settings, query=False)
         | thumbnail(small, query=False)
+        | ({} if picture.storyboard is None else {"storyboard": picture.storyboard})
         | describe_embedding(small, settings)
         | describe_shape(small, settings)
     )

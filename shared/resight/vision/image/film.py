@@ -18,7 +18,8 @@ from resight.vision.image.picture import Box, Picture, Size
 from resight.vision.image.refusals import too_large
 from resight.vision.image.shots import SAMPLE_SIZE, Sample, Span
 from resight.vision.image.source import Batch, Source
-from resight.vision.image.view import Viewport, scaled, upright
+from resight.vision.image.storyboard import storyboard
+from resight.vision.image.view import Viewport, scaled, turned, upright
 
 SAMPLE_SECONDS = 0.09  # A video is looked at this often. An animation's frames are all looked at.
 SHORTEST_SHOT = 0.45  # seconds. In a video, what looks like quicker cuts is mostly a swinging camera.
@@ -182,7 +183,8 @@ class Film(Source):
         picture = self._picture(chosen.frame, longest, None)
         if box := within_bars(picture.pixels, picture.size):
             picture = self._picture(chosen.frame, longest, box)
-        return [replace(picture, place=Place(time=chosen.time, start=span.start, end=end))]
+        board = storyboard(turned(pixels, chosen.frame.orientation) for pixels in span.moments)
+        return [replace(picture, place=Place(time=chosen.time, start=span.start, end=end), storyboard=board)]
 
     def _picture(self, frame: Frame, longest: int, region: Box | None) -> Picture:
         view = Viewport(frame.stored, frame.orientation, longest, region)

@@ -22,6 +22,7 @@ class Picture:
     box: Box  # the part of the original that `pixels` shows
     place: Place = field(default_factory=Place)
     tile: bool = False  # A part of a page or strip, which follows the picture of the whole.
+    storyboard: Bytes | None = None  # a JPEG of the span that a frame stands for
 
     @cached_property
     def grey(self) -> Bytes:

@@ -28,6 +28,8 @@ PARALLAX = 4  # pixels by which a corner may miss the shared motion
 TRACKING_ERROR = 14  # grey levels
 BLANK_LEVELS = 12
 CANDIDATE_SECONDS = 0.4
+MOMENT_SECONDS = 0.08  # between the pictures of a storyboard, each of which takes 0.5 KB of the object store
+MOST_MOMENTS = 48  # enough for twice the reach. Only flicker in a still shot would give more.
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +74,8 @@ class Span[T]:
         self._settled = resumed_from is not None  # The reference is the chosen frame.
         self._candidates, self._previous, self._quiet_since = [first], first, first.time
         self._reference, self._corners = first, first.corners  # The corners move with the camera.
+        self.moments = [first.pixels]  # each that differs from the one before
+        self._last_moment = first
         self._is_lost = False
         self._step = 0.0  # the share of the pixels that changed last
 
@@ -90,6 +94,10 @@ class Span[T]:
         is_open = not (self._settled or self._is_lost)
         if is_open and sample.time - self._candidates[-1].time >= CANDIDATE_SECONDS:
             self._candidates.append(sample)
+        is_due = sample.time - self._last_moment.time >= MOMENT_SECONDS and len(self.moments) < MOST_MOMENTS
+        if is_due and sample.change(self._last_moment) > STILL_SHARE / 4:
+            self.moments.append(sample.pixels)
+            self._last_moment = sample
         self._previous = sample
         return True
 

@@ -58,7 +58,7 @@ class Viewport:
         else:
             reduced = image.resize(self.target, Image.Resampling.HAMMING, window, REDUCING_GAP)
             pixels = np.asarray(displayed(reduced, profile))
-        return Picture(np.require(_turned(pixels, self.orientation), requirements="CW"), self.size, self.box)
+        return Picture(np.require(turned(pixels, self.orientation), requirements="CW"), self.size, self.box)
 
 
 def upright(stored: Size, orientation: int) -> Size:
@@ -91,6 +91,6 @@ def _as_stored(box: Box, size: Size, orientation: int) -> Box:
     return (y, x, height, width) if orientation >= 5 else (x, y, width, height)
 
 
-def _turned(pixels: Bytes, orientation: int) -> Bytes:
+def turned(pixels: Bytes, orientation: int) -> Bytes:
     turned = cv2.transpose(pixels) if orientation >= 5 else pixels
     return np.asarray(cv2.flip(turned, FLIPS[orientation]) if orientation in FLIPS else turned, np.uint8)

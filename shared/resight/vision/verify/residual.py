@@ -5,6 +5,7 @@ import numpy as np
 
 from resight.vision.arrays import Descriptors, Floats
 from resight.vision.image.picture import resized
+from resight.vision.image.storyboard import least_error
 
 SIDE = 96  # pixels. More would see the errors of alignment and compression, and less would miss small motion.
 UNCOVERED = 25.0  # levels: what a pixel counts for where the other picture does not reach
@@ -13,7 +14,8 @@ UNCOVERED = 25.0  # levels: what a pixel counts for where the other picture does
 def residual(ours: Descriptors, theirs: Descriptors, transform: list[list[float]]) -> float:
     """The mean squared difference of their thumbnails. `transform` maps our pixels to theirs.
 
-    It may follow a moving subject, so they are also laid edge to edge, and the smaller difference counts.
+    It may follow a moving subject, so they are also laid edge to edge, and the smallest difference counts.
+    Their other moments count too, if they have a storyboard.
     """
     (our_pixels, from_ours), (their_pixels, from_theirs) = _small(ours), _small(theirs)
     errors = []
@@ -23,6 +25,8 @@ def residual(ours: Descriptors, theirs: Descriptors, transform: list[list[float]
         errors.append(
             (_error(our_pixels, their_pixels, forward) + _error(their_pixels, our_pixels, backward)) / 2
         )
+    if "storyboard" in theirs:
+        errors.append(least_error(ours["thumbnail"], theirs["storyboard"]))
     return min(errors)
 
 
