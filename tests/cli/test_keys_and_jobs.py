@@ -6,11 +6,11 @@ def test_a_key_is_made_used_listed_and_revoked(resight, stack, collection, monke
     name = f"app of {collection.name}"
     secret = resight("keys", "create", name, "-c", collection.name, "--rate-limit", 0).out.strip()
     listed = resight("keys")
-    assert name in listed.out and secret not in listed.out
+    assert name in resight("keys", "list").out and name in listed.out and secret not in listed.out
     with monkeypatch.context() as app:
         app.setenv("RESIGHT_API_KEY", secret)
         assert f"with a key that can read {collection.name}" in resight("status").out
-        assert "not for the collection" in resight("list", "-c", "other", status=2).err
+        assert f"It is for {collection.name}." in resight("list", "-c", "other", status=2).err
     assert resight("keys", "revoke", name, "--json").json["rate_limit"] is None
     monkeypatch.setenv("RESIGHT_API_KEY", secret)
     assert "revoked" in resight("status", status=2).err

@@ -58,7 +58,10 @@ def require_collections(names: Iterable[str]) -> None:
     """The answer is the same whether or not the collection exists."""
     for name in names:
         if not caller().reaches(name):
-            raise ResightError("forbidden", f"This key is not for the collection {name!r}.")
+            allowed = ", ".join(caller().collections or [])
+            raise ResightError(
+                "forbidden", f"This key is not for the collection {name!r}. It is for {allowed}."
+            )
 
 
 def sees(job: Job) -> bool:

@@ -27,6 +27,12 @@ class Problem(BaseModel):
     code: str
     message: str
 
+    @property
+    def may_pass(self) -> bool:
+        """Whether the same request may succeed later. A code that is not listed is a broken connection's."""
+        status = STATUS.get(self.code, 500)
+        return status == 429 or status >= 500
+
 
 class ErrorReply(BaseModel):
     error: Problem

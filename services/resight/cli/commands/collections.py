@@ -15,9 +15,14 @@ app = Typer(help="List, create and delete collections.", rich_markup_mode=None)
 
 
 @app.callback(invoke_without_command=True)
-def list_collections(context: Context, json: options.Json = False) -> None:
-    if context.invoked_subcommand:
-        return
+def list_by_default(context: Context, json: options.Json = False) -> None:
+    if not context.invoked_subcommand:
+        list_collections(json)
+
+
+@app.command("list")
+def list_collections(json: options.Json = False) -> None:
+    """List the collections. This is the default."""
     from resight.cli.output.terminal import print_json, say
     from resight.client import Client
 
@@ -79,7 +84,7 @@ def reindex(
 
 
 def check(collection: options.Name = options.DEFAULT_COLLECTION, json: options.Json = False) -> None:
-    """Verify a collection's stored files, and mend what can be derived again."""
+    """Verify a collection's stored files. What can be derived again is mended."""
     from resight.cli.output.terminal import count, follow, print_json, say
     from resight.client import Client
 

@@ -26,7 +26,7 @@ def compare(
     report: options.Report = None,
     json: options.Json = False,
 ) -> None:
-    """Say whether two files show the same thing, and where they agree or differ. Neither is stored."""
+    """Say whether two files show the same thing. It shows where they agree or differ, and stores neither."""
     from resight.cli.output.terminal import await_job, print_json, remark
     from resight.client import Client
 

@@ -38,7 +38,7 @@ def duplicates(
     report: options.Report = None,
     json: options.Json = False,
 ) -> None:
-    """Find files that add nothing to another, and set them aside."""
+    """Find needless copies, and set them aside."""
     from resight.cli.duplicates import aside, listing
     from resight.cli.duplicates.plan_file import write_plan
     from resight.cli.duplicates.run import Cleaning

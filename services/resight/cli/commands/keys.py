@@ -6,17 +6,23 @@ from typer import Argument, Context, Option, Typer
 
 from resight.cli import options
 
-app = Typer(rich_markup_mode=None)
+app = Typer(
+    help="List, make and revoke keys. Each is limited to a role and to collections.", rich_markup_mode=None
+)
 
 
 @app.callback(invoke_without_command=True)
-def list_keys(context: Context, json: options.Json = False) -> None:
-    """List, make and revoke keys that are limited to a role and to collections."""
+def list_by_default(context: Context, json: options.Json = False) -> None:
+    if not context.invoked_subcommand:
+        list_keys(json)
+
+
+@app.command("list")
+def list_keys(json: options.Json = False) -> None:
+    """List the named keys. This is the default."""
     from resight.cli.output.terminal import print_json, say, table
     from resight.client import Client
 
-    if context.invoked_subcommand:
-        return
     with Client() as client:
         keys = client.list_keys()
     if json:

@@ -96,8 +96,9 @@ class Import:
             moved = self._send(source, title, work, summary, bulk=estimate.pictures >= LARGE) if paths else []
             self._update(work.update)
             self._collection.delete(*moved, *work.superseded, *(work.gone if self.sync else []))
-        except KeyboardInterrupt, ResightError:
-            remark("Stopped early. Run the same command again to go on from here.")
+        except (KeyboardInterrupt, ResightError) as error:
+            if isinstance(error, KeyboardInterrupt) or error.problem.may_pass:
+                remark("Stopped early. Run the same command again to go on from here.")
             raise
         return summary
 

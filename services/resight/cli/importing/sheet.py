@@ -58,7 +58,7 @@ class Sheet:
             f"{self.path.name} describes {len(result):,} of {count(len(found.sizes), 'picture')}: {kinds}."
         )
         if unused := [line for line in body if line not in files]:
-            remark(f"  {count(len(unused), 'row')} named none of them, first on line {unused[0]}.")
+            remark(f"  No picture was found for {count(len(unused), 'row')}, from line {unused[0]}.")
         return result
 
     def _text(self) -> str:

@@ -16,7 +16,7 @@ from resight.client import Client
 from resight.client.batches import Answers
 from resight.client.paths import path_id
 from resight.client.searches import RankingOptions
-from resight.contract.errors import STATUS, ResightError
+from resight.contract.errors import ResightError
 from resight.contract.results import Answer, BatchResult, SearchResult
 
 QUIET_SECONDS = 1  # A search that ends sooner shows no progress.
@@ -162,7 +162,7 @@ class Searches:
             self.pending = max(self.pending, answer.pending)
             if answer.error:
                 self.failed += 1
-                self.can_retry |= STATUS.get(answer.error.code, 500) >= 500
+                self.can_retry |= answer.error.may_pass
             if self.as_json:
                 self.printed.append(answer)
             yield answer
