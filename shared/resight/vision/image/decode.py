@@ -2,7 +2,8 @@
 
 from io import BytesIO
 
-from PIL import Image
+import numpy as np
+from imagecodecs import jpeg8_encode
 
 from resight.contract.status import Limits
 from resight.vision.arrays import Bytes
@@ -18,6 +19,4 @@ def decode(data: bytes, longest: int, max_pixels: int, region: Box | None = None
 
 def encode_jpeg(pixels: Bytes, quality: int) -> bytes:
     """RGB or grey pixels as a JPEG file with no metadata."""
-    file = BytesIO()
-    Image.fromarray(pixels).save(file, "JPEG", quality=quality)
-    return file.getvalue()
+    return bytes(jpeg8_encode(np.ascontiguousarray(pixels), quality))

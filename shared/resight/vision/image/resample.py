@@ -1,12 +1,13 @@
 """Reducing 8-bit pictures by any factor, in a fifth of the time of OpenCV's and Pillow's filters."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
 from resight.vision.arrays import Bytes, Floats, Ints
 from resight.vision.compiled import kernel
-from resight.vision.simd import LANES, aligned, astype, full, load, store
+from resight.vision.simd import aligned, astype, full, load, padded, store
 
 Window = tuple[float, float, float, float]  # left, top, right and bottom, which may lie between pixels
 
@@ -33,6 +34,7 @@ def resampled(
     )
 
 
+@lru_cache(maxsize=64)
 @kernel
 def _taps(start: float, end: float, length: int, count: int, sharp: bool) -> tuple[Ints, Floats]:
     """For each of `count` pixels, the first that it takes from and the weights from there on."""
@@ -60,27 +62,44 @@ def _taps(start: float, end: float, length: int, count: int, sharp: bool) -> tup
 
 @kernel
 def _resample(values: Bytes, channels: int, tops: Ints, down: Floats, lefts: Ints, across: Floats) -> Bytes:
-    """Down, then across, one row at a time so that it stays in the cache."""
+    """Down, then across, four rows at a time: they stay in the cache, and share the loads of weights."""
     start, end = np.int64(lefts[0]) * channels, (np.int64(lefts[-1]) + across.shape[1]) * channels
-    whole_runs = end - (end - start) % RUN
     out = np.empty((len(tops), len(lefts) * channels), np.uint8)
-    line, narrowed = aligned((end + LANES,)), aligned((out.shape[1] + LANES,))
-    line[:] = 0
-    for y in range(len(out)):
-        for x in range(start, whole_runs, RUN):
-            total = full(RUN, np.float32(0))
-            for tap in range(down.shape[1]):
-                total += down[y, tap] * astype(load(values, (tops[y] + tap, x), RUN), np.float32)
-            store(line, x, total)
-        line[whole_runs:] = 0
-        for tap in range(down.shape[1]):
-            for x in range(np.uint64(whole_runs), np.uint64(end)):
-                line[x] += down[y, tap] * np.float32(values[tops[y] + tap, x])
+    lines, narrowed = aligned((4, padded(end + CHANNELS))), aligned((4, padded(out.shape[1] + CHANNELS)))
+    lines[:] = 0
+    for first in range(0, len(out), 4):
+        band = out[first : first + 4]
+        for n in range(len(band)):
+            _sum_rows(values, tops[first + n], down[first + n], start, end, lines[n])
         for x in range(len(lefts)):
-            pixel = full(CHANNELS, np.float32(0.5))
+            a = b = c = d = full(CHANNELS, np.float32(0.5))
             for tap in range(across.shape[1]):
-                pixel += across[x, tap] * load(line, (lefts[x] + tap) * channels, CHANNELS)
-            store(narrowed, x * channels, pixel)  # The next pixel overwrites any spare lanes.
-        for x in range(out.shape[1]):
-            out[y, x] = np.int32(narrowed[x])
+                weight, at = across[x, tap], (lefts[x] + tap) * channels
+                a += weight * load(lines, (0, at), CHANNELS)
+                b += weight * load(lines, (1, at), CHANNELS)
+                c += weight * load(lines, (2, at), CHANNELS)
+                d += weight * load(lines, (3, at), CHANNELS)
+            store(narrowed, (0, x * channels), a)  # The next pixel overwrites any spare lanes.
+            store(narrowed, (1, x * channels), b)
+            store(narrowed, (2, x * channels), c)
+            store(narrowed, (3, x * channels), d)
+        for n in range(len(band)):
+            for x in range(band.shape[1]):
+                band[n, x] = np.int32(narrowed[n, x])
     return out
+
+
+@kernel
+def _sum_rows(values: Bytes, top: int, weights: Floats, start: int, end: int, line: Floats) -> None:
+    """Of the columns from `start` up to `end`. The last two runs may overlap."""
+    if end < RUN:
+        for x in range(start, end):
+            line[x] = 0
+            for tap in range(len(weights)):
+                line[x] += weights[tap] * values[top + tap, x]
+        return
+    for run in range(start, end, RUN):
+        x, total = min(run, end - RUN), full(RUN, np.float32(0))
+        for tap in range(len(weights)):
+            total += weights[tap] * astype(load(values, (top + tap, x), RUN), np.float32)
+        store(line, x, total)

@@ -41,24 +41,34 @@ class Viewport:
         self.scale = min(1, longest / max(self.box[2:]))
         self.target = scaled(self.window[2:], self.scale)
 
-    def picture(self, image: Image.Image, profile: bytes | None = None, area: Area | None = None) -> Picture:
-        """`image` shows that `area` of the stored pixels, by default all of them, at any resolution."""
+    def picture(
+        self, image: Image.Image | Bytes, profile: bytes | None = None, area: Area | None = None
+    ) -> Picture:
+        """`image` shows that `area` of the stored pixels, by default all of them, at any resolution.
+
+        An array is RGB.
+        """
         left, top, width, height = area or (0, 0, *self.stored)
-        across, down = image.width / width, image.height / height
+        columns, rows = size_of(image)
+        across, down = columns / width, rows / height
         x, y, width, height = self.window
         window = (
             max(0, (x - left) * across),
             max(0, (y - top) * down),
-            min(image.width, (x - left + width) * across),
-            min(image.height, (y - top + height) * down),
+            min(columns, (x - left + width) * across),
+            min(rows, (y - top + height) * down),
         )
-        image = eight_bit(image)
-        if image.mode == "RGB" and image.width * image.height <= COPIED_PIXELS:
+        image = image if isinstance(image, np.ndarray) else eight_bit(image)
+        if isinstance(image, np.ndarray) or (image.mode == "RGB" and columns * rows <= COPIED_PIXELS):
             pixels = in_srgb(resampled(np.asarray(image), self.target, window, sharp=True), profile)
         else:
             reduced = image.resize(self.target, Image.Resampling.HAMMING, window, REDUCING_GAP)
             pixels = np.asarray(displayed(reduced, profile))
         return Picture(np.require(turned(pixels, self.orientation), requirements="CW"), self.size, self.box)
+
+
+def size_of(image: Image.Image | Bytes) -> Size:
+    return (image.shape[1], image.shape[0]) if isinstance(image, np.ndarray) else image.size
 
 
 def upright(stored: Size, orientation: int) -> Size:

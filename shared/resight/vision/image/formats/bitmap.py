@@ -11,13 +11,14 @@ from PIL import Image, PngImagePlugin, UnidentifiedImageError
 
 from resight.contract.files import Contents
 from resight.contract.status import Limits
+from resight.vision.arrays import Bytes
 from resight.vision.image import facts, hdr
 from resight.vision.image.formats import jpeg, large
 from resight.vision.image.pages import Pages
 from resight.vision.image.picture import Box, Picture
 from resight.vision.image.refusals import check_size, too_large, unreadable
 from resight.vision.image.source import whole
-from resight.vision.image.view import Viewport, upright
+from resight.vision.image.view import Viewport, size_of, upright
 
 # Formats that decode in this process, commonest first. Pillow's EPS would run Ghostscript.
 FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "WEBP", "TIFF", "JPEG2000", "PSD", "ICO", "QOI", "PCX", "TGA")
@@ -56,7 +57,8 @@ class Bitmap(Pages):
     def __init__(self, file: IO[bytes], limits: Limits, image: Image.Image) -> None:
         self._file, self._limits, self._image = file, limits, image
         self._format, self._stored = "JPEG" if image.format == "MPO" else str(image.format), image.size
-        self._zoom: float | None = None  # at which `_image` is decoded
+        self._decoded: Image.Image | Bytes = image
+        self._zoom: float | None = None  # of `_decoded`
         self._cicp = _png_cicp(file) if self._format == "PNG" else None
         if self._format == "PNG" and not self._is_large(1):
             self._decode(1)  # Its EXIF may follow the pixels.
@@ -79,9 +81,8 @@ class Bitmap(Pages):
             picture = large.draw_in_strips(self._file, self._format, view, profile)
         else:
             zoom = self._decode(zoom)
-            picture = view.picture(
-                self._image, profile, (0, 0, self._image.width / zoom, self._image.height / zoom)
-            )
+            width, height = size_of(self._decoded)
+            picture = view.picture(self._decoded, profile, (0, 0, width / zoom, height / zoom))
         if self._cicp:
             return replace(picture, pixels=hdr.to_srgb(picture.pixels.astype("uint16") * 257, *self._cicp))
         return picture
@@ -90,11 +91,14 @@ class Bitmap(Pages):
         return self._format in large.FORMATS and 4 * math.prod(self._stored) * zoom**2 > large.LARGE_BYTES
 
     def _decode(self, zoom: float) -> float:
-        """Leaves `_image` decoded at this zoom or a greater one, which it returns."""
+        """Leaves `_decoded` at this zoom or a greater one, which it returns."""
         if self._zoom is not None:
             if self._zoom >= zoom:
                 return self._zoom
             self._image = open_header(self._file, self._limits)
+        if self._is_plain_jpeg() and (pixels := jpeg.decoded(self._file, zoom)) is not None:
+            self._decoded, self._zoom = pixels, zoom
+            return zoom
         draft = self._image.draft(
             None, (max(1, int(self._stored[0] * zoom)), max(1, int(self._stored[1] * zoom)))
         )
@@ -106,8 +110,13 @@ class Bitmap(Pages):
                 raise
             self._file, self._zoom = BytesIO(mended), 0
             return self._decode(zoom)
-        self._zoom = draft[1][2] / self._stored[0] if draft else 1
+        self._decoded, self._zoom = self._image, draft[1][2] / self._stored[0] if draft else 1
         return self._zoom
+
+    def _is_plain_jpeg(self) -> bool:
+        """Whether its colours are kept when it is read as RGB."""
+        mode, has_profile = self._image.mode, bool(self._image.info.get("icc_profile"))
+        return self._format == "JPEG" and (mode == "RGB" or (mode == "L" and not has_profile))
 
 
 def _png_cicp(file: IO[bytes]) -> tuple[int, int] | None:

@@ -56,12 +56,11 @@ class Heif(Pages):
         primaries, transfer = nclx.number(2), nclx.number(2)
         if transfer in (hdr.PQ, hdr.HLG) or (not profile and hdr.differs_from_srgb(primaries, transfer)):
             deep, area = self._decode(self._primary, window, view.scale, DEEP_RGB)
-            image, profile = Image.fromarray(hdr.to_srgb(deep, primaries, transfer)), None
+            pixels, profile = hdr.to_srgb(deep, primaries, transfer), None
         else:
             pixels, area = self._decode(self._primary, window, view.scale, "rgb24")
-            image = Image.fromarray(pixels)
-        if alpha := self._alpha():
-            image = self._with_alpha(image, area, alpha, view.scale)
+        alpha = self._alpha()
+        image = self._with_alpha(Image.fromarray(pixels), area, alpha, view.scale) if alpha else pixels
         return view.picture(image, profile, (area[0] - self._crop[0], area[1] - self._crop[1], *area[2:]))
 
     def _describing(self, kind: bytes) -> bytes:
