@@ -29,6 +29,14 @@ class Ahead[Result]:
         return self._started.result() if self._started else self._work()
 
 
+def side_by_side[First, Second](
+    first: Callable[[], First], second: Callable[[], Second]
+) -> tuple[First, Second]:
+    """Both results. This thread does the second too if no other has begun it, so any thread may call this."""
+    pending = alongside(second)
+    return first(), second() if pending.cancel() else pending.result()
+
+
 @cache
 def _threads() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(THREADS)

@@ -5,16 +5,18 @@ Keypoints are chosen before they are oriented and described, so no work goes int
 
 import math
 from collections.abc import Callable
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
 
+from resight.threads import side_by_side
 from resight.vision.arrays import Bytes, Floats, Ints
 from resight.vision.sift.descriptors import INVERTED, MIRRORED, describe, permuted
 from resight.vision.sift.gradients import COLUMNS, ROWS, SIGMA, TOP, X, Y
 from resight.vision.sift.keypoints import extrema
 from resight.vision.sift.orientations import orientations
-from resight.vision.sift.scale_space import STEPS, Octave, pyramid
+from resight.vision.sift.scale_space import STEPS, Octave, empty_pyramid, fill_first, fill_next
 
 # The weakest keypoint, as a share of the picture's range of greys: a faint picture keeps its features.
 LEAST_CONTRAST = 0.003
@@ -37,10 +39,7 @@ def detect(grey: Bytes, count: int, weigh: Callable[[], Floats] | None = None) -
     `weigh` gives a map of the picture, at any size, that scales their strength. It is called late, so the
     map can be made meanwhile.
     """
-    least_response = max(NOISE, LEAST_CONTRAST * float(np.ptp(grey)))
-    atlas, octaves = pyramid(grey)
-    found = [_keypoints(atlas, octave, least_response) for octave in octaves]
-    sites, responses = map(np.concatenate, zip(_NO_KEYPOINTS, *found, strict=True))
+    atlas, sites, responses = _searched_pyramid(grey)
     across, down = (sites[:, X] + 0.5) / sites[:, COLUMNS], (sites[:, Y] + 0.5) / sites[:, ROWS]
     diameters = 2 * sites[:, SIGMA] * np.sqrt(grey.size / (sites[:, ROWS] * sites[:, COLUMNS]))
     strengths = responses * diameters
@@ -50,10 +49,12 @@ def detect(grey: Bytes, count: int, weigh: Callable[[], Floats] | None = None) -
 
     # Sites are visited in the order in which they were found, so that neighbours share the cache.
     chosen = _strongest(strengths, count)
-    rows, angles = orientations(atlas, sites[chosen])
-    kept = _strongest(strengths[chosen[rows]], count)
-    chosen, angles = chosen[rows[kept]], angles[kept]
-    descriptors = describe(atlas, sites[chosen], angles)
+    oriented = _in_halves(lambda half: orientations(atlas, sites, chosen[half]), len(chosen))
+    chosen, angles = map(np.concatenate, zip(*oriented, strict=True))
+    kept = _strongest(strengths[chosen], count)
+    chosen, angles = chosen[kept], angles[kept]
+    halves = _in_halves(lambda half: describe(atlas, sites[chosen[half]], angles[half]), len(chosen))
+    descriptors = np.concatenate(halves)
 
     best = np.argsort(-strengths[chosen], kind="stable")[:count]
     x, y, chosen = across * grey.shape[1] - 0.5, down * grey.shape[0] - 0.5, chosen[best]
@@ -84,6 +85,32 @@ def in_units(features: Features, longest: int) -> Features:
     """With places and diameters in units of the picture's longest side, measured from its corner."""
     frames = (features.frames + np.array([0.5, 0.5, 0, 0])) / np.array([longest, longest, longest, 1])
     return Features(frames.astype(np.float32), features.descriptors)
+
+
+def _searched_pyramid(grey: Bytes) -> tuple[Floats, Floats, Floats]:
+    """The atlas, and the sites and responses of all its keypoints."""
+    least_response = max(NOISE, LEAST_CONTRAST * float(np.ptp(grey)))
+    atlas, octaves = empty_pyramid(*grey.shape)
+
+    def filled_and_searched(before: Octave, octave: Octave) -> tuple[Floats, Floats]:
+        fill_next(atlas, before, octave)
+        return _keypoints(atlas, octave, least_response)
+
+    found = [_NO_KEYPOINTS]
+    if octaves:
+        fill_first(atlas, octaves[0], grey)
+        # Searching the first octave takes about as long as making and searching all others.
+        first, others = side_by_side(
+            lambda: _keypoints(atlas, octaves[0], least_response),
+            lambda: list(starmap(filled_and_searched, pairwise(octaves))),
+        )
+        found = [first, *others]
+    sites, responses = map(np.concatenate, zip(*found, strict=True))
+    return atlas, sites, responses
+
+
+def _in_halves[Result](work: Callable[[slice], Result], count: int) -> tuple[Result, Result]:
+    return side_by_side(lambda: work(slice(count // 2)), lambda: work(slice(count // 2, count)))
 
 
 def _keypoints(atlas: Floats, octave: Octave, least_response: float) -> tuple[Floats, Floats]:

@@ -18,10 +18,12 @@ SMOOTHING = (1.0, 4.0, 6.0, 4.0, 1.0)
 RIVAL_PEAK = 0.8  # a direction this nearly as strong as the best gives a second feature
 
 
-def orientations(atlas: Floats, sites: Floats) -> tuple[Ints, Floats]:
-    """The dominant directions of (n, 6) sites: for each, its site's row and its angle."""
+def orientations(atlas: Floats, sites: Floats, chosen: Ints) -> tuple[Ints, Floats]:
+    """The dominant directions of the chosen of (n, 6) sites: for each, its site's row and its angle."""
     places = grid(SAMPLES + 2, SPACING)
-    return _peaks(_histograms(atlas, sites, places, np.exp(-0.5 * (places / WINDOW) ** 2)), len(sites))
+    histograms = _histograms(atlas, sites[chosen], places, np.exp(-0.5 * (places / WINDOW) ** 2))
+    rows, angles = _peaks(histograms, len(chosen))
+    return chosen[rows], angles
 
 
 @kernel

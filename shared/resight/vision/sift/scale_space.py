@@ -39,26 +39,36 @@ class Pyramid(NamedTuple):
     octaves: list[Octave]
 
 
-def pyramid(grey: Bytes) -> Pyramid:
+def empty_pyramid(rows: int, columns: int) -> Pyramid:
     """Every octave spans the whole picture, edge to edge, so that no side of it is favoured."""
-    octaves = _octaves(*grey.shape)
+    octaves = _octaves(rows, columns)
     # Allocated by NumPy, which asks for huge pages.
-    atlas = aligned.py_func((octaves[-1].bottom if octaves else 0, _row_length(grey.shape[1])))
-    for before, octave in zip([None, *octaves], octaves, strict=False):
-        levels, columns, blurs = octave.levels(atlas), octave.columns, octave.blurs
-        base = levels[0 if before else 1]
-        base[:, columns : _row_length(columns)] = 0
-        if before:
-            twice_blurred = before.levels(atlas)[-3, :, : before.columns]
-            cv2.resize(
-                twice_blurred, (columns, octave.rows), base[:, :columns], interpolation=cv2.INTER_LINEAR
-            )
-        else:
-            base[:, :columns] = grey
-            _blur(base, columns, CAMERA_BLUR, blurs[0], out=levels[0])
-        for n in range(1, len(blurs)):
-            _blur(levels[n - 1], columns, blurs[n - 1], blurs[n], out=levels[n])
-    return Pyramid(atlas, octaves)
+    return Pyramid(aligned.py_func((octaves[-1].bottom if octaves else 0, _row_length(columns))), octaves)
+
+
+def fill_first(atlas: Floats, octave: Octave, grey: Bytes) -> None:
+    levels = octave.levels(atlas)
+    _cleared(levels[1], octave.columns)[:] = grey  # That level lends its room until its turn comes.
+    _blur(levels[1], octave.columns, CAMERA_BLUR, octave.blurs[0], out=levels[0])
+    _fill_from_base(levels, octave)
+
+
+def fill_next(atlas: Floats, before: Octave, octave: Octave) -> None:
+    levels, twice_blurred = octave.levels(atlas), before.levels(atlas)[-3, :, : before.columns]
+    base = _cleared(levels[0], octave.columns)
+    cv2.resize(twice_blurred, (octave.columns, octave.rows), base, interpolation=cv2.INTER_LINEAR)
+    _fill_from_base(levels, octave)
+
+
+def _cleared(level: Floats, columns: int) -> Floats:
+    """A level's own columns. Those after them become 0, as they are computed with too."""
+    level[:, columns : _row_length(columns)] = 0
+    return level[:, :columns]
+
+
+def _fill_from_base(levels: Floats, octave: Octave) -> None:
+    for n in range(1, len(levels)):
+        _blur(levels[n - 1], octave.columns, octave.blurs[n - 1], octave.blurs[n], out=levels[n])
 
 
 def _octaves(rows: int, columns: int) -> list[Octave]:

@@ -74,13 +74,19 @@ def _erase_rules(edges: Bytes) -> None:
     heights = np.empty((rows + 1, columns), np.uint8)  # of the run that ends above each row
     heights[0] = RULE_LENGTH // 2
     for y in range(rows):
+        row, above, here = edges[y], heights[y], heights[y + 1]
         for x in range(columns):
-            heights[y + 1, x] = edges[y, x] * min(np.uint8(heights[y, x] + 1), np.uint8(RULE_LENGTH))
-    is_rule = (heights[rows] > RULE_LENGTH // 2).view(np.uint8)
+            height = min(np.uint8(above[x] + 1), np.uint8(RULE_LENGTH))
+            here[x] = height if row[x] else np.uint8(0)
+    is_rule = np.empty(columns, np.uint8)
+    for x in range(columns):
+        is_rule[x] = heights[rows, x] > RULE_LENGTH // 2
     for y in range(rows - 1, -1, -1):
+        row, here = edges[y], heights[y + 1]
         for x in range(columns):
-            is_rule[x] = edges[y, x] & (is_rule[x] | (heights[y + 1, x] == RULE_LENGTH))
-            edges[y, x] ^= is_rule[x]
+            is_rule[x] = row[x] & (is_rule[x] | np.uint8(here[x] == RULE_LENGTH))
+        for x in range(columns):
+            row[x] ^= is_rule[x]
 
 
 @kernel
