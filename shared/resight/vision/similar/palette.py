@@ -22,14 +22,13 @@ def palette(pixels: Bytes) -> Floats:
     planes += [
         (chroma, CHROMA_MARGINS) for chroma in cv2.split(cv2.cvtColor(medium, cv2.COLOR_RGB2YCrCb))[1:]
     ]
-    textures = [
-        _textures(np.asarray(plane, np.uint8), margin) for plane, margins in planes for margin in margins
-    ]
+    counts = [_counts(np.asarray(plane, np.uint8), margin) for plane, margins in planes for margin in margins]
+    textures = unit(np.sqrt(counts))
     hsv = cv2.cvtColor(rough, cv2.COLOR_RGB2HSV)
     colours = cv2.calcHist([hsv], [0, 1, 2], None, COLOURS, [0, 180, 0, 256, 0, 256])
-    return unit(np.append(unit(np.sqrt(colours.ravel())), TEXTURE_WEIGHT * unit(np.concatenate(textures))))
+    return unit(np.append(unit(np.sqrt(colours.ravel())), TEXTURE_WEIGHT * unit(textures.ravel())))
 
 
-def _textures(plane: Bytes, margin: int) -> Floats:
+def _counts(plane: Bytes, margin: int) -> Floats:
     counts = cv2.calcHist([texture.patterns(plane, margin)], [0], None, [texture.KINDS], [0, texture.KINDS])
-    return unit(np.sqrt(counts.ravel()))
+    return np.asarray(counts.ravel(), np.float32)

@@ -1,5 +1,6 @@
 """Dense oriented contours: how closely a photo's subject has a drawing's exact shape."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -7,6 +8,7 @@ import numpy as np
 
 from resight.vision.arrays import Bools, Bytes, Floats
 from resight.vision.compiled import kernel, reordering_kernel
+from resight.vision.simd import load, store
 from resight.vision.vectors import unit
 
 CELLS = 16  # a side
@@ -81,15 +83,16 @@ def cells(contours: Contours, within: Bounds) -> Bytes:
         for plane in contours
     )
     turns = np.arctan2(directions[..., 1], directions[..., 0]) * np.float32(BINS / (2 * np.pi))
-    spread = _pooling(size[1], SAMPLES, CELLS), _pooling(size[0], SAMPLES, CELLS)
-    roots = np.sqrt(_pooled(_binned(np.asarray(strengths, np.float32), turns), *spread))
+    down, across = _pooling(size[1], SAMPLES, CELLS), _pooling(size[0], SAMPLES, CELLS)
+    rows = _binned(np.asarray(strengths, np.float32), turns, np.ascontiguousarray(across.T))
+    roots = np.sqrt(np.tensordot(down, rows, 1).swapaxes(1, 2), order="C")
     return np.asarray(np.rint(roots * (255 / max(roots.max(), 1e-6))), np.uint8)
 
 
 def coarse(shape: Bytes) -> Floats:
     """A short unit vector, whose dot products pick the shapes that are worth comparing closely."""
     spread = _pooling(CELLS, (CELLS - 1) / COARSE_CELLS, COARSE_CELLS)
-    roots = np.sqrt(_pooled(np.square(shape, dtype=np.float32), spread, spread))
+    roots = np.sqrt(spread @ np.tensordot(spread, np.square(shape, dtype=np.float32), 1))
     return unit(roots.ravel())
 
 
@@ -109,26 +112,26 @@ def _smoothed(strengths: cv2.typing.MatLike, x: cv2.typing.MatLike, y: cv2.typin
     return Contours(np.asarray(strengths, np.float32), np.asarray(directions, np.float32))
 
 
+@lru_cache(maxsize=256)
 def _pooling(samples: int, step: float, count: int) -> Floats:
     """(count, samples) Gaussian windows `step` apart, centred on the samples."""
     offsets = (np.arange(samples) - (samples - 1) / 2) / step - (np.arange(count) - (count - 1) / 2)[:, None]
     return np.asarray(np.exp(-0.5 * (offsets / 0.55) ** 2).clip(1e-12), np.float32)
 
 
-def _pooled(planes: Floats, down: Floats, across: Floats) -> Floats:
-    return across @ np.tensordot(down, planes, 1)
-
-
 @kernel
-def _binned(strengths: Floats, turns: Floats) -> Floats:
-    """(rows, columns, BINS) each strength, shared between the two bins beside its orientation."""
-    planes = np.zeros((*strengths.shape, BINS), np.float32)
-    for y, x in np.ndindex(strengths.shape):
-        lower = int(np.floor(turns[y, x]))
-        share = turns[y, x] - lower
-        planes[y, x, lower % BINS] = strengths[y, x] * (1 - share)
-        planes[y, x, (lower + 1) % BINS] = strengths[y, x] * share
-    return planes
+def _binned(strengths: Floats, turns: Floats, shares: Floats) -> Floats:
+    """(rows, BINS, CELLS) each strength, in the two bins beside its orientation and its column's cells."""
+    rows = np.zeros((len(strengths), BINS, CELLS), np.float32)
+    for x in range(strengths.shape[1]):
+        share = load(shares, (x, 0), CELLS)
+        for y in range(len(strengths)):
+            lower = np.floor(turns[y, x])
+            upper_part = strengths[y, x] * (turns[y, x] - lower)
+            for step, part in (0, strengths[y, x] - upper_part), (1, upper_part):
+                place = y, (int(lower) + step) % BINS, 0
+                store(rows, place, load(rows, place, CELLS) + part * share)
+    return rows
 
 
 @reordering_kernel
