@@ -50,14 +50,13 @@ def test_codes_equal_the_literal_construction(features, bits, alpha):
     assert np.array_equal(binarize(vectors, bits, alpha), expected)
 
 
-@pytest.mark.parametrize("width", [8, 16, 32])
-def test_close_pairs_equal_plain_numpy(width):
-    queries, codes = np.random.default_rng(width).integers(0, 256, (2, 40, width), np.uint8)
-    distances = np.bitwise_count(queries[:, None] ^ codes).sum(axis=2)
-    threshold, spans = 4 * width - 3, np.array([(n, 5, 35) for n in range(40)])
-    expected = [[q, c, distances[q, c]] for q, c in np.argwhere(distances <= threshold) if 5 <= c < 35]
-    assert close_pairs(as_words(queries), as_words(codes), spans, threshold, 40).tolist() == expected
-    assert np.bincount(close_pairs(as_words(queries), as_words(codes), spans, threshold, 2)[:, 0]).max() == 2
+@pytest.mark.parametrize("count", [0, 1, 64, 150])
+@pytest.mark.parametrize("most", [2, 200])
+def test_close_pairs_equal_plain_numpy(count, most):
+    queries, codes = np.split(np.random.default_rng(count).integers(0, 256, (40 + count, 16), np.uint8), [40])
+    close = np.bitwise_count(queries[:, None] ^ codes).sum(axis=2) <= 61
+    expected = np.argwhere(close & (close.cumsum(axis=1) <= most))
+    assert close_pairs(as_words(queries), as_words(codes), 61, most).tolist() == expected.tolist()
 
 
 @settings(derandomize=True, deadline=None)

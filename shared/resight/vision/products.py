@@ -1,4 +1,4 @@
-"""The product of small matrices, for kernels. At these sizes a call of BLAS takes twice as long."""
+"""The product of small matrices, for use inside kernels, which could reach BLAS only through SciPy."""
 
 import numpy as np
 

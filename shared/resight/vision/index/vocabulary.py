@@ -12,11 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from safetensors.numpy import load_file
 
+from resight.threads import side_by_side
 from resight.vision.arrays import Bytes, Floats, Ints
 from resight.vision.compiled import kernel, reordering_kernel
 from resight.vision.index.nearest import nearest
-from resight.vision.products import TILE, multiply
-from resight.vision.simd import aligned, padded
 
 SHIPPED = Path(__file__).parents[1] / "data" / "vocabulary.safetensors"
 CENTRES = 1024  # in each codebook
@@ -32,14 +31,15 @@ class Vocabulary(NamedTuple):
 
     def whiten(self, roots: Floats) -> Floats:
         """(n, 128) RootSIFT as unit vectors whose dimensions vary about equally and independently."""
-        return _to_units(_projected(roots, self.mean, self.whitening))
+        return _to_units((roots - self.mean) @ self.whitening)
 
     def words(self, roots: Floats, probes: int) -> Ints:
         """(n, probes) the nearest words to (n, 128) RootSIFT, nearest first."""
-        parts = _projected(roots, self.mean, np.hstack([self.even_axes, self.odd_axes]))
-        even_parts, odd_parts = np.split(parts[:, : 2 * self.even_axes.shape[1]], 2, axis=1)
-        even = nearest(even_parts, self.even_centres, probes, either_sign=False)
-        odd = nearest(odd_parts, self.odd_centres, probes, either_sign=True)
+        centred = roots - self.mean
+        even, odd = side_by_side(
+            lambda: nearest(centred @ self.even_axes, self.even_centres, probes, either_sign=False),
+            lambda: nearest(centred @ self.odd_axes, self.odd_centres, probes, either_sign=True),
+        )
         return _nearest_pairs(*even, *odd)
 
 
@@ -77,27 +77,6 @@ def _nearest_pairs(even: Ints, even_closeness: Floats, odd: Ints, odd_closeness:
             words[n, probe] = even[n, chosen] * CENTRES + odd[n, partners[chosen]]
             partners[chosen] += 1
     return words
-
-
-@kernel
-def _projected(roots: Floats, mean: Floats, axes: Floats) -> Floats:
-    """`(roots - mean) @ axes`, with columns of zeros up to a whole tile."""
-    width = padded(axes.shape[1], TILE)
-    wide, centred, projected = (
-        aligned((len(axes), width)),
-        aligned((TILE, len(axes))),
-        aligned((len(roots), width)),
-    )
-    for row in range(len(axes)):
-        for column in range(width):
-            wide[row, column] = axes[row, column] if column < axes.shape[1] else 0
-    for start in range(0, len(roots), TILE):
-        block = roots[start : start + TILE]
-        for n in range(len(block)):
-            for i in range(len(mean)):
-                centred[n, i] = block[n, i] - mean[i]
-        multiply(centred[: len(block)], wide, projected[start:])
-    return projected
 
 
 @reordering_kernel
