@@ -2,11 +2,13 @@ import os
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 
 from resight.client import Upload
 from resight.contract.methods import METHODS
+from tests.faults.breaking import paused
 from tests.instance import eventually
 from tests.service.looking import fill, found, path, refusal
 from tests.service.queries import held
@@ -152,3 +154,18 @@ def test_waiting_clients_do_not_starve_the_gateway(collection, stack, http):
         time.sleep(0.3)
         assert other.post(f"/v1/jobs/{job.id}/cancel").is_success
         assert set(waiters) == {"cancelled"}
+
+
+def test_a_search_starts_over_if_its_late_embedding_does_not_come(stack, client, new_collection):
+    def is_queued(service):
+        return client.status().services[service].queued
+
+    collection = new_collection()
+    collection.add(Upload(jpeg(0), "other"))
+    with ExitStack() as silence:
+        with paused(stack, "ranking"):
+            search = collection.submit_search(jpeg(1))
+            eventually(lambda: is_queued("ranking"))
+            silence.enter_context(paused(stack, "extraction"))
+        eventually(lambda: is_queued("extraction"))
+    assert search.result().hits == []

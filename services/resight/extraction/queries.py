@@ -74,7 +74,8 @@ def extract_query(step: ExtractQuery, claim: Claim) -> Next:
             words | _described(picture, kind, method, eager=eager) for picture in with_pauses(batch.pictures)
         ]
         save_query(key, pictures if step.query else [words])
-    scratch().delete(step.extracted)  # The last round has been ranked.
+    # The last round has been ranked. A round that starts over has stored its descriptors under the same keys.
+    scratch().delete([key for key in step.extracted if key not in extracted])
     reading = _reading(batch, step.reading)
     return Rank(
         **dict(step) | {"extracted": extracted, "reading": reading, "progress": RUNNING * batch.progress}
