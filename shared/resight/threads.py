@@ -37,6 +37,11 @@ def side_by_side[First, Second](
     return first(), second() if pending.cancel() else pending.result()
 
 
+def in_halves[Result](work: Callable[[slice], Result], count: int) -> tuple[Result, Result]:
+    """The work on each half of `count` things, side by side."""
+    return side_by_side(lambda: work(slice(0, count // 2)), lambda: work(slice(count // 2, count)))
+
+
 @cache
 def _threads() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(THREADS)

@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
-from numba import config, njit
+from numba import config, njit  # noqa: TID251
 from numba.core import caching
 
 PACKAGE = "resight."

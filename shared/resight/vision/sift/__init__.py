@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resight.threads import side_by_side
+from resight.threads import in_halves, side_by_side
 from resight.vision.arrays import Bytes, Floats, Ints
 from resight.vision.sift.descriptors import INVERTED, MIRRORED, describe, permuted
 from resight.vision.sift.gradients import COLUMNS, ROWS, SIGMA, TOP, X, Y
@@ -49,11 +49,11 @@ def detect(grey: Bytes, count: int, weigh: Callable[[], Floats] | None = None) -
 
     # Sites are visited in the order in which they were found, so that neighbours share the cache.
     chosen = _strongest(strengths, count)
-    oriented = _in_halves(lambda half: orientations(atlas, sites, chosen[half]), len(chosen))
+    oriented = in_halves(lambda half: orientations(atlas, sites, chosen[half]), len(chosen))
     chosen, angles = map(np.concatenate, zip(*oriented, strict=True))
     kept = _strongest(strengths[chosen], count)
     chosen, angles = chosen[kept], angles[kept]
-    halves = _in_halves(lambda half: describe(atlas, sites[chosen[half]], angles[half]), len(chosen))
+    halves = in_halves(lambda half: describe(atlas, sites[chosen[half]], angles[half]), len(chosen))
     descriptors = np.concatenate(halves)
 
     best = np.argsort(-strengths[chosen], kind="stable")[:count]
@@ -107,10 +107,6 @@ def _searched_pyramid(grey: Bytes) -> tuple[Floats, Floats, Floats]:
         found = [first, *others]
     sites, responses = map(np.concatenate, zip(*found, strict=True))
     return atlas, sites, responses
-
-
-def _in_halves[Result](work: Callable[[slice], Result], count: int) -> tuple[Result, Result]:
-    return side_by_side(lambda: work(slice(count // 2)), lambda: work(slice(count // 2, count)))
 
 
 def _keypoints(atlas: Floats, octave: Octave, least_response: float) -> tuple[Floats, Floats]:

@@ -1,13 +1,13 @@
 """A sharp look at two aligned pictures, for marks that differ: a figure on a bill, a word in a caption."""
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from resight.threads import side_by_side
 from resight.vision.arrays import Bools, Bytes, Floats, Ints
 from resight.vision.compiled import kernel, reordering_kernel
 from resight.vision.components import components
@@ -90,13 +90,16 @@ def polygons(canvas: Canvas, marked: Bools) -> list[Shape]:
     return [moved(each[:2] + square * each[2:4], to_theirs) for each in largest]
 
 
-def _strokes(greys: tuple[Bytes, Bytes], inside: Floats) -> Iterator[Floats]:
+def _strokes(greys: tuple[Bytes, Bytes], inside: Floats) -> tuple[Floats, Floats]:
     """The fine detail of each. The sharper picture is blurred to match the other."""
     widths = [_edge_width(grey) for grey in greys]
-    for grey, width in zip(greys, widths, strict=True):
-        blur = math.sqrt(0.6 + min(4, 2 * (max(widths) ** 2 - width**2)))
-        strokes = filtered(grey, chained(gaussian(blur), HIGH_PASS))
-        yield np.multiply(strokes, inside, out=strokes)
+
+    def detail(side: int) -> Floats:
+        blur = math.sqrt(0.6 + min(4, 2 * (max(widths) ** 2 - widths[side] ** 2)))
+        strokes = filtered(greys[side], chained(gaussian(blur), HIGH_PASS))
+        return np.multiply(strokes, inside, out=strokes)
+
+    return side_by_side(lambda: detail(0), lambda: detail(1))
 
 
 def _edge_width(grey: Bytes) -> float:
