@@ -1,18 +1,36 @@
 """Threads for a query's independent stages. They shorten a search whenever a core is idle."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 
 THREADS = 3  # so that a short stage does not queue behind the embedding
+
+_is_serial = ContextVar("is_serial", default=False)
 
 
 def alongside[**Arguments, Result](
     work: Callable[Arguments, Result], *arguments: Arguments.args, **named: Arguments.kwargs
 ) -> Future[Result]:
     """Starts work that spends its time outside the interpreter's lock. It must not call this in turn."""
-    return _threads().submit(work, *arguments, **named)
+    if not _is_serial.get():
+        return _threads().submit(work, *arguments, **named)
+    done = Future[Result]()
+    done.set_result(work(*arguments, **named))
+    return done
+
+
+@contextmanager
+def serially() -> Iterator[None]:
+    """`alongside` works in place. Where every core is busy, as in an import, threads only add to the cost."""
+    token = _is_serial.set(True)
+    try:
+        yield
+    finally:
+        _is_serial.reset(token)
 
 
 class Ahead[Result]:

@@ -17,11 +17,13 @@ from resight.extraction.appearance import (
 from resight.extraction.local import THUMBNAIL_SIDE, describe_local, has_sharp, sharp, thumbnail
 from resight.extraction.pictures import reduced
 from resight.jobs.queries import Late
-from resight.threads import alongside
+from resight.threads import alongside, serially
 from resight.vision.arrays import Descriptors
+from resight.vision.duplicates.signature import SIGNATURE_ROW, signature
 from resight.vision.image.picture import Picture
 
 
+@serially()
 def describe(picture: Picture, settings: CollectionSettings) -> Descriptors:
     """All that is kept of a stored picture."""
     small = reduced(picture, THUMBNAIL_SIDE)
@@ -30,6 +32,7 @@ def describe(picture: Picture, settings: CollectionSettings) -> Descriptors:
         | describe_local(picture, settings, query=False)
         | thumbnail(small, query=False)
         | ({} if picture.storyboard is None else {"storyboard": picture.storyboard})
+        | {SIGNATURE_ROW: signature(small.overview.pixels)}
         | describe_embedding(small, settings)
         | describe_shape(small, settings)
     )

@@ -18,6 +18,7 @@ from resight.store.pictures import PLACE_ROW, load_picture_list
 from resight.store.records import Committed
 from resight.store.shard import Indexed
 from resight.store.stores import stores
+from resight.threads import serially
 from resight.vision.arrays import Descriptors
 from resight.vision.duplicates.signature import signature_rows
 
@@ -42,6 +43,7 @@ def step_deadline() -> float:
     return time.monotonic() + STEP_SECONDS
 
 
+@serially()
 def encode(descriptors: Descriptors, settings: CollectionSettings) -> Indexed:
     rows = local_rows(descriptors, settings) | appearance_rows(descriptors, settings)
     return Indexed(encode_entries(descriptors, settings), rows | signature_rows(descriptors))

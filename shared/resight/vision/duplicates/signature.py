@@ -24,9 +24,10 @@ LEVELS = np.iinfo(np.int16).max
 
 def signature(pixels: Bytes) -> Bytes:
     """A unit vector as 16-bit numbers. Eight bits would lose a changed figure in the rounding."""
-    colours = cv2.cvtColor(pixels, cv2.COLOR_RGB2YCrCb).astype(np.float32)
-    luma = cv2.resize(colours[..., 0], (LUMA_SIDE, LUMA_SIDE), interpolation=cv2.INTER_AREA)
-    chroma = cv2.resize(colours, (CHROMA_SIDE, CHROMA_SIDE), interpolation=cv2.INTER_AREA)[..., 1:] - 128
+    tiny = cv2.resize(pixels.astype(np.float32), (LUMA_SIDE, LUMA_SIDE), interpolation=cv2.INTER_AREA)
+    colours = cv2.cvtColor(tiny, cv2.COLOR_RGB2YCrCb)  # Of floats, chroma is centred on a half.
+    luma = colours[..., 0]
+    chroma = cv2.resize(colours, (CHROMA_SIDE, CHROMA_SIDE), interpolation=cv2.INTER_AREA)[..., 1:] - 0.5
     mean = luma.mean()
     structure = luma - mean - (1 - BROAD_WEIGHT) * (cv2.GaussianBlur(luma, (0, 0), 2) - mean)
     levels = np.array([mean / 8, NOISE_FLOOR * LUMA_SIDE])
@@ -35,7 +36,9 @@ def signature(pixels: Bytes) -> Bytes:
 
 
 def signature_rows(descriptors: Descriptors) -> dict[str, Bytes]:
-    """The index's row, from the thumbnail that every stored picture has."""
+    """The index's row. Where descriptors lack it, as in format 1, it is made from their thumbnail."""
+    if SIGNATURE_ROW in descriptors:
+        return {SIGNATURE_ROW: descriptors[SIGNATURE_ROW]}
     return {SIGNATURE_ROW: thumbnail_signature(descriptors["thumbnail"].tobytes())}
 
 
