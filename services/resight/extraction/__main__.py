@@ -15,10 +15,11 @@ from resight.warm_up import sample_picture, use_one_thread
 def warm_up() -> None:
     """Compile and load now what the first search would otherwise wait for. It downloads nothing."""
     use_one_thread()
-    settings = CollectionSettings()
-    if not is_ready(settings.model):
-        settings = CollectionSettings(model="none")
+    settings = CollectionSettings(model="none")
     describe(sample_picture(), settings)
+    if is_ready(CollectionSettings().model):
+        settings = CollectionSettings()
+        describe(sample_picture(), settings)
     describe_query(sample_picture(), settings, ("local", "strokes"))
     for part in late_parts(sample_picture(), settings, ("embedding",)).values():
         part.make()
