@@ -31,7 +31,7 @@ def test_an_import_is_one_row_with_true_counts_and_lasting_refusals(client, coll
 def test_one_cancel_stops_it(stack, client, collection):
     def pictures():
         for number, upload in enumerate(uploads(180)):
-            if number == 40:
+            if number == 60:
                 client.job(run.id).cancel()
             yield upload
 
@@ -43,7 +43,7 @@ def test_one_cancel_stops_it(stack, client, collection):
     job = client.job(run.id).wait()
     assert job.state == "cancelled"
     assert ids(collection) == added
-    assert (job.result["added"], job.result["cancelled"]) == (len(added), 32 - len(added))
+    assert (job.result["added"], job.result["cancelled"]) == (len(added), 48 - len(added))
     assert files(stack, collection).count("original") == len(added)
 
 

@@ -18,7 +18,7 @@ from resight.contract.status import Limits
 from resight.contract.writes import Refusal
 
 # Larger batches save requests; smaller ones report progress sooner and hold less in memory.
-BATCH_IMAGES = 16
+FIRST_BATCH_IMAGES, BATCH_IMAGES = 16, 64  # Batches double from the one to the other.
 BATCH_BYTES = 64_000_000
 HELD_BYTES = 16_000_000  # A larger file is read as it is sent.
 FRAMING_BYTES = 2048  # More than multipart's headers take for one image.
@@ -117,15 +117,15 @@ def batches(items: Iterable[Part | Refusal], limits: Limits) -> Iterator[list[Pa
     most_images = min(BATCH_IMAGES, limits.max_request_images, limits.max_backlog_images)
     most_bytes = min(BATCH_BYTES, limits.max_request_bytes, limits.max_backlog_bytes)
     batch: dict[str, Part] = {}
-    size = 0
+    size, images = 0, min(FIRST_BATCH_IMAGES, most_images)
     for item in items:
         if isinstance(item, Refusal):
             yield item
             continue
         # A repeated id goes into a later request, and so wins.
-        if batch and (len(batch) == most_images or size + item.size > most_bytes or item.id in batch):
+        if batch and (len(batch) == images or size + item.size > most_bytes or item.id in batch):
             yield list(batch.values())
-            batch, size = {}, 0
+            batch, size, images = {}, 0, min(2 * images, most_images)
         batch[item.id] = item
         size += item.size
     if batch:
