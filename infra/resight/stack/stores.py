@@ -87,6 +87,7 @@ class LocalStores:
             "MINIO_API_CORS_ALLOW_ORIGIN": "https://none.invalid",  # By default any web page may call it.
             # Go's idle threads spin, on cores that the workers need.
             "GOMAXPROCS": str(max(1, (os.cpu_count() or 1) // 2)),
+            "GOGC": "300",  # Fewer collections save a fifth of a small put's CPU, and cost 150 MB.
         }
         # `--no-compat` makes ETags random. As MD5s they are a third of a large put, and nothing checks them.
         options = ["--quiet", "--no-compat", "--address", f"{LOOPBACK}:{self.s3_port}"]
