@@ -83,12 +83,11 @@ class S3:
             raise self._refusal(error.code or "", error.message or "") from None
         except pycurl.error as error:
             code, cause = error.args
-            raise StoreError(
-                f"does not answer ({cause})", maybe_corrupt=code == pycurl.E_PARTIAL_FILE
-            ) from None
+            broke_off = code == pycurl.E_PARTIAL_FILE
+            raise StoreError(f"does not answer ({cause})", maybe_corrupt=broke_off) from None
         except (urllib3.exceptions.HTTPError, MinioException) as error:
             cause = type(getattr(error, "reason", None) or error).__name__
-            raise StoreError(f"does not answer ({cause})", maybe_corrupt=_is_corrupt(repr(error))) from None
+            raise StoreError(f"does not answer ({cause})") from None
         except ValueError:
             raise StoreError("cannot be used, since no credentials could be had for it") from None
 
@@ -153,7 +152,8 @@ class S3:
 
     def _refusal(self, code: str, message: str) -> StoreError:
         self._exists &= code != "NoSuchBucket"
-        return StoreError(f"answered {code}: {message}", maybe_corrupt=_is_corrupt(code + message))
+        maybe_corrupt = any(sign in code + message for sign in CORRUPTION_SIGNS)
+        return StoreError(f"answered {code}: {message}", maybe_corrupt=maybe_corrupt)
 
 
 def _credentials(settings: Settings) -> Provider:
@@ -165,10 +165,6 @@ def _credentials(settings: Settings) -> Provider:
     if settings.s3_role:
         return IamAwsProvider(http_client=urllib3.PoolManager(timeout=TIMEOUT, retries=RETRIES))
     return EnvAWSProvider()
-
-
-def _is_corrupt(failure: str) -> bool:
-    return any(sign in failure for sign in CORRUPTION_SIGNS)
 
 
 def _failure(status: int, body: bytes) -> tuple[str, str]:
