@@ -241,5 +241,5 @@ def test_an_import_that_will_not_fit_is_refused(client):
     status = client.status().model_copy(update={"free_disk_bytes": 10**9, "free_memory_bytes": 10**9})
     sizes = [5_000_000] * 1000
     Estimate(sizes, CollectionSettings(originals="preview")).require_room(status)
-    with pytest.raises(ResightError, match=r"5\.3 GB of disk, and 1\.0 GB is free"):
+    with pytest.raises(ResightError, match=r"5\.2 GB of disk, and 1\.0 GB is free"):
         Estimate(sizes, CollectionSettings()).require_room(status)

@@ -13,7 +13,7 @@ from resight.contract.status import Limits, Status
 
 # Bytes an image, on the safe side.
 INDEX_BYTES = 11_000
-DESCRIPTOR_BYTES = 230_000  # With the thumbnail, the record and their folders.
+DESCRIPTOR_BYTES = 180_000  # With the thumbnail, the record and their folders.
 PREVIEW_BYTES = 200_000
 HIGH_DETAIL_FACTOR = 8
 KEY_BYTES = 100_000_000  # What Redis's keys take at most, however large the collection grows.
