@@ -1,11 +1,26 @@
+import threading
+
+from resight.threads import THREADS, alongside, in_halves
+
 """Which thread does the work."""
 
 from threading import get_ident
 
-from resight.threads import alongside, serially, side_by_side
+from resight.threads import serially, side_by_side
 
 
 def test_work_stays_on_this_thread_only_within_serially():
     with serially():
         assert {alongside(get_ident).result(), *side_by_side(get_ident, get_ident)} == {get_ident()}
     assert alongside(get_ident).result() != get_ident()
+
+
+def test_work_is_split_even_while_every_thread_is_taken():
+    all_taken = threading.Barrier(THREADS)
+
+    def split():
+        all_taken.wait(30)
+        return in_halves(lambda half: "abcde"[half], 5)
+
+    pending = [alongside(split) for _ in range(THREADS)]
+    assert [each.result(30) for each in pending] == [("ab", "cde")] * THREADS
