@@ -9,12 +9,14 @@ from resight.jobs.engine.offers import offers
 from resight.jobs.engine.worker import Worker
 from resight.jobs.journal import first_step
 from resight.jobs.steps.describing import Describe, DescribeSection, ListPictures
+from resight.vision.image import profiles
 from resight.warm_up import sample_picture, use_one_thread
 
 
 def warm_up() -> None:
     """Compile and load now what the first search would otherwise wait for. It downloads nothing."""
     use_one_thread()
+    profiles.warm_up()
     settings = CollectionSettings(model="none")
     describe(sample_picture(), settings)
     if is_ready(CollectionSettings().model):

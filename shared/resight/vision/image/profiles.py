@@ -24,6 +24,11 @@ def in_srgb(pixels: Bytes, profile: bytes | None) -> Bytes:
     return _mixed(np.require(pixels, requirements="CW"), lights, hdr.srgb_levels())
 
 
+def warm_up() -> None:
+    """Compiles what a phone's wide-colour photo would otherwise wait for."""
+    _mixed(PROBE_COLOURS, np.zeros((3, 256, 4), np.float32), hdr.srgb_levels())
+
+
 def _transformed(pixels: Bytes, transform: ImageCms.ImageCmsTransform) -> Bytes:
     return np.array(transform.apply(Image.fromarray(pixels)))
 
