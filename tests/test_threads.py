@@ -1,12 +1,8 @@
-import threading
-
-from resight.threads import THREADS, alongside, in_halves
-
 """Which thread does the work."""
 
-from threading import get_ident
+from threading import Barrier, get_ident
 
-from resight.threads import serially, side_by_side
+from resight.threads import THREADS, alongside, in_halves, serially, side_by_side
 
 
 def test_work_stays_on_this_thread_only_within_serially():
@@ -16,7 +12,7 @@ def test_work_stays_on_this_thread_only_within_serially():
 
 
 def test_work_is_split_even_while_every_thread_is_taken():
-    all_taken = threading.Barrier(THREADS)
+    all_taken = Barrier(THREADS)
 
     def split():
         all_taken.wait(30)

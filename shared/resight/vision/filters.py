@@ -1,4 +1,4 @@
-"""Separable filters with short, symmetric kernels, on which they are several times as fast as OpenCV's.
+"""Separable filters with short, symmetric kernels, on which they are about twice as fast as OpenCV's.
 
 A kernel is given by its half: the centre tap, then those to one side of it.
 """

@@ -346,7 +346,6 @@ sqrt = _named("sqrt", 1, _llvm_function("sqrt"))
 rint = _named("rint", 1, _llvm_function("rint"))
 sum_of = _reduction(_arithmetic("add", "fadd"))
 greatest = _reduction(_extreme(">"))
-least = _reduction(_extreme("<"))
 
 _define(abs, 1, _llvm_function("fabs"))
 for _name, _instructions in {
