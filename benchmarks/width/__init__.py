@@ -1,0 +1,1 @@
+"""Every feature's time, through each interface, on small and large inputs."""
