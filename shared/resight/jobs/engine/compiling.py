@@ -10,7 +10,7 @@ from filelock import FileLock
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.dispatcher import Dispatcher
 
-POLL_SECONDS = 0.005  # Loading a kernel from the cache takes about this long, and takes turns too.
+POLL_SECONDS = 0.01  # Loading a kernel from the cache takes about this long, and takes turns too.
 
 log = structlog.get_logger()
 
