@@ -1,5 +1,6 @@
 """The gateway under gunicorn. Its workers use gevent, so a waiting client costs no thread."""
 
+import gc
 import sys
 
 from gunicorn.app.base import BaseApplication
@@ -30,7 +31,9 @@ class Gateway(BaseApplication):  # type: ignore[misc]
         from resight.gateway.app import create_app  # only after gevent has patched the sockets
 
         check_object_store("gateway")
-        return create_app()
+        app = create_app()
+        gc.freeze()  # or some request would wait while a full collection walks all that is loaded
+        return app
 
 
 Gateway().run()

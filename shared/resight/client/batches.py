@@ -14,7 +14,7 @@ from resight.client.uploads import Part, Picture, Upload, as_upload, parts
 from resight.contract.errors import Problem, ResightError
 from resight.contract.results import Answer, BatchResult
 from resight.contract.searches import MAX_BATCH_HITS, MAX_HITS
-from resight.contract.status import Limits
+from resight.contract.status import Limits, Status
 from resight.contract.writes import Refusal
 
 # Larger batches save requests. Smaller ones report progress sooner, and lose less to an interruption.
@@ -67,9 +67,9 @@ class BatchCalls(Calls):
 
         A query that fails has an `error`, and the others go on.
         """
-        limits = self._status().limits
-        queries = (_read(picture, number, limits) for number, picture in enumerate(pictures))
-        return self._answers(queries, None, options)
+        status = self._status()
+        queries = (_read(picture, number, status.limits) for number, picture in enumerate(pictures))
+        return self._answers(queries, None, options, status)
 
     def search_stored(
         self, source: str, ids: Iterable[str] | None = None, **options: Unpack[RankingOptions]
@@ -77,10 +77,11 @@ class BatchCalls(Calls):
         """Like `search_many`, by the images of the collection `source`: all, or those with `ids`."""
         if ids is None:
             ids = (image.id for image in ImageCalls(self._transport, source, self._status).images())
-        return self._answers(map(_Query, ids), source, options)
+        return self._answers(map(_Query, ids), source, options, self._status())
 
-    def _answers(self, queries: Iterable[_Query], source: str | None, options: RankingOptions) -> Answers:
-        status = self._status()
+    def _answers(
+        self, queries: Iterable[_Query], source: str | None, options: RankingOptions, status: Status
+    ) -> Answers:
         most = min(BATCH_QUERIES, status.limits.max_request_images, MAX_BATCH_HITS // MAX_HITS)
         depth = SPARE_BATCHES + 1 + status.services["extraction"].workers // most
         in_flight: deque[_Batch] = deque()

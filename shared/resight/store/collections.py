@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -56,7 +57,7 @@ class Collections:
     def find(self, name: str) -> StoredCollection | None:
         ticket = f"ticket-{secrets.token_hex(8)}"
         if copy := self._call("read", name, ticket):
-            return StoredCollection.model_validate_json(copy)
+            return _parsed(copy)
         found = self._read(name).content
         if not isinstance(found, StoredCollection):
             return None
@@ -200,6 +201,11 @@ class Collections:
     def _call(self, function: str, name: str, *arguments: Argument) -> Any:
         names = [key.format(name=name) for key in (keys.CACHED_COLLECTION, keys.COLLECTION_LOCK)]
         return LIBRARY.call(self._redis, function, *arguments, keys=names)
+
+
+@lru_cache(64)  # Every request reads one.
+def _parsed(copy: bytes) -> StoredCollection:
+    return StoredCollection.model_validate_json(copy)
 
 
 def _name(key: str) -> str:

@@ -44,6 +44,7 @@ class Mirror:
         self._sizes: dict[str, tuple[Ints, int]] = {}
         self._selections: LRUCache[bytes, Selection] = LRUCache(32)
         self._groups: LRUCache[str, Ints] = LRUCache(4)
+        self._records: LRUCache[int, Record | None] = LRUCache(256)
 
     def follow(self, states: list[State]) -> None:
         with self._lock:
@@ -56,8 +57,8 @@ class Mirror:
             for number, (shard, state) in enumerate(zip(self.index.shards, states, strict=True)):
                 live[: state.slots + 1, number] = shard.live(state.slots + 1)
             self._live, self.states = live.ravel(), states
-            self._selections.clear()
-            self._groups.clear()
+            for outdated in (self._selections, self._groups, self._records):
+                outdated.clear()
 
     @property
     def images(self) -> int:
@@ -100,9 +101,12 @@ class Mirror:
     def records(self, slots: Sequence[int]) -> list[Record | None]:
         """The record of each picture's file. None where it has just gone."""
         files = self.files[list(slots)].tolist()
-        distinct = list(dict.fromkeys(files))
-        records = dict(zip(distinct, self.index.records(distinct), strict=True))
-        return [records[file] for file in files]
+        with self._lock:
+            found = {file: self._records.get(file) for file in files}
+            missing = [file for file, record in found.items() if record is None]
+            fetched = dict(zip(missing, self.index.records(missing), strict=True))
+            self._records.update(fetched)
+        return [found[file] or fetched[file] for file in files]
 
     def select(self, conditions: Filter | None) -> Bools:
         """(slots,) the pictures of the files that pass a filter. The array is shared: do not change it."""

@@ -1,7 +1,7 @@
 """This process's connections to the stores."""
 
 import time
-from functools import cache
+from functools import cache, lru_cache, partial
 
 from cachetools import LRUCache
 
@@ -26,16 +26,14 @@ class Stores:
         self.redis = connect(settings.redis_url.get_secret_value())
         self.collections = Collections(self.bucket, self.redis)
         self.nodes = Nodes((settings.index_url or settings.redis_url).get_secret_value())
-        self._indexes: LRUCache[tuple[str, IndexPlan], Index] = LRUCache(4096)
+        self._indexes = lru_cache(4096)(partial(Index, self.nodes))
         self._mirrors: LRUCache[str, tuple[list[str], Mirror]] = LRUCache(MIRRORED_INDEXES)
 
     def records(self, uid: str) -> Records:
         return Records(self.bucket, uid)
 
     def index(self, uid: str, plan: IndexPlan) -> Index:
-        if (uid, plan) not in self._indexes:
-            self._indexes[uid, plan] = Index(self.nodes, uid, plan)
-        return self._indexes[uid, plan]
+        return self._indexes(uid, plan)
 
     def mirror(self, index: Index, states: list[State]) -> Mirror:
         lives = [state.life for state in states]
