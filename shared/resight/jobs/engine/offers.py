@@ -6,7 +6,7 @@ publish and subscribe, so Redis stores neither, and a holder that has died is no
 
 import secrets
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from threading import Lock, Thread
@@ -53,7 +53,7 @@ class Offers:
             HELD_BYTES, HELD_SECONDS, getsizeof=lambda held: held.size
         )
         self._requests: WeakValueDictionary[str, Request] = WeakValueDictionary()
-        self._lock = Lock()
+        self._lock, self._threads = Lock(), ThreadPoolExecutor()
         self._inbox = redis.pubsub()
         self._inbox.subscribe(keys.INBOX.format(address=self._address))
         self._inbox.get_message(timeout=ANSWER_SECONDS)  # Redis's confirmation
@@ -92,7 +92,7 @@ class Offers:
         if kind == REQUEST:
             with self._lock:
                 offer = self._held.pop(ticket, None)
-            Thread(target=self._answer, args=(body.decode(), ticket, offer), daemon=True).start()
+            self._threads.submit(self._answer, body.decode(), ticket, offer)
         elif (request := self._requests.pop(ticket, None)) and not request.answer.done():
             request.answer.set_result(body)
 
