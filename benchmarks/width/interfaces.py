@@ -132,7 +132,7 @@ class Page(Interface):
         token = {"name": "resight.token", "value": instance.key}
         state = {"origins": [{"origin": instance.url, "localStorage": [token]}]}
         self._page = browser.new_page(base_url=instance.url, storage_state=state)
-        self._page.set_default_timeout(300_000)
+        self._page.set_default_timeout(120_000)
 
     def add(self, file: Path) -> None:
         self._open("library", collection=ADDED)
@@ -166,6 +166,7 @@ class Page(Interface):
         self._open("status")
         press(self._page, "New key")
         self._page.get_by_label("Name").fill("timed")
+        self._page.get_by_role("checkbox", name=SEARCHED).check()
         self._click("Make the key")
         self._until("dialog input[readonly]")
 
