@@ -22,6 +22,7 @@ from resight.vision.arrays import Bools, Bytes, Ints
 # List sizes are 4 MB a table, so they are fetched again only once this share of the pictures has changed.
 SIZES_LAG = 0.02
 FILTER = TypeAdapter(Filter)
+NO_FILES: tuple[Ints, Bools] = np.arange(0), np.zeros(0, np.bool_)  # and the live slots that they cover
 
 
 class Selection(NamedTuple):
@@ -39,7 +40,7 @@ class Mirror:
         self.states = [state.model_copy(update={"changes": -1}) for state in states]
         self._lock = RLock()
         self._live = np.zeros(0, np.bool_)
-        self._files: tuple[Ints, Bools] = np.arange(0), self._live  # and the live slots that they cover
+        self._files = NO_FILES
         self._rows: dict[str, Rows] = {}
         self._sizes: dict[str, tuple[Ints, int]] = {}
         self._selections: LRUCache[bytes, Selection] = LRUCache(32)
@@ -56,6 +57,8 @@ class Mirror:
             live = np.zeros((max(state.slots for state in states) + 1, len(states)), np.bool_)
             for number, (shard, state) in enumerate(zip(self.index.shards, states, strict=True)):
                 live[: state.slots + 1, number] = shard.live(state.slots + 1)
+            if any(new.widths != old.widths for new, old in zip(states, self.states, strict=True)):
+                self._files = NO_FILES  # The first rows of places may have come.
             self._live, self.states = live.ravel(), states
             for outdated in (self._selections, self._groups, self._records):
                 outdated.clear()
