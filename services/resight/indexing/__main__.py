@@ -7,12 +7,14 @@ from resight.jobs.journal import first_step
 from resight.jobs.steps.chores import Compact, ExpireTombstones, Purge, Sweep, SweepCollection, Tend
 from resight.jobs.steps.rebuilds import CheckFiles, CheckRecords, CloseCheck, CloseRebuild, Reconcile
 from resight.jobs.steps.writes import CloseWrite, Commit, Edit, Stage
-from resight.warm_up import sample_codes, use_one_thread
+from resight.vision.image.picture import resized
+from resight.warm_up import sample_codes, sample_picture, use_one_thread
 
 
 def warm_up() -> None:
     use_one_thread()
     sample_codes()
+    resized(sample_picture().grey, 32)  # as the rows for sketches are
 
 
 worker = Worker("indexing", warm_up, start_due_chores, first_step)

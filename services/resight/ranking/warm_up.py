@@ -11,8 +11,9 @@ from resight.vision.index.tables import SLOT_BYTES
 from resight.vision.index.votes import count_votes, grouped
 from resight.vision.sift import detect
 from resight.vision.signs import Signs
+from resight.vision.similar.texture import patterns
 from resight.vision.sketch.contours import BINS, CELLS, likeness
-from resight.vision.vectors import dots, encode
+from resight.vision.vectors import differences, dots, encode
 from resight.vision.verify.alignment import best_fit
 from resight.vision.verify.evidence import examine, glance
 from resight.vision.verify.overlap import Overlap
@@ -44,6 +45,8 @@ def warm_up() -> None:
     Signs().nearby(encode(vectors), np.ones(2, np.bool_), vectors[0], 1)
     shapes = random.integers(0, 256, (2, CELLS, CELLS, BINS), np.uint8)
     likeness(shapes[0], shapes)
+    differences(described["sift"], described["sift"][0], squared=True)
+    patterns(picture.grey)
 
 
 def _look_up() -> None:
