@@ -16,8 +16,7 @@ TILT_DIRECTIONS = (90, 0, 45, 135)  # degrees
 TILTED_SIDE, TILTED_FEATURES = 360, 350
 CLEANED_SIDE, CLEANED_FEATURES = 256, 300
 LINE_WIDTH = 5  # pixels of the cleaned view: thinner marks are wiped out
-CLOSE_ZOOM = 1.5  # the most that a close view enlarges a picture by
-CLOSE_SIDE = 1000
+CLOSE_ZOOM, ZOOMED_SIDE = 1.5, 720  # A close view enlarges a small picture by so much, up to this size.
 PIXELS_A_FEATURE = 220
 TILES = 6  # a side of the grid in whose tiles features compete
 
@@ -42,7 +41,8 @@ def cleaned(subject: Subject) -> list[View]:
 
 def close(subject: Subject) -> list[View]:
     """Many features from every tile of the sharpest pixels, for the small things on a shelf or a page."""
-    side = min(CLOSE_SIDE, round(CLOSE_ZOOM * max(subject.sharp.shape)))
+    longest = max(subject.sharp.shape)
+    side = max(longest, min(round(CLOSE_ZOOM * longest), ZOOMED_SIDE))
     grey = resized(subject.sharp, side)
     features = detect(grey, grey.size // PIXELS_A_FEATURE, lambda: _evenness(subject.grey))
     return [View(in_units(features, side))]
