@@ -1,9 +1,12 @@
 """Late work between two parties, on a real Redis."""
 
+from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
+import numpy as np
 import pytest
 
+from resight.jobs import queries
 from resight.jobs.engine.offers import HELD_BYTES, Offers
 from tests.instance import eventually
 
@@ -42,3 +45,19 @@ def test_an_offer_that_is_lost_gives_nothing(holder, asker):
 def test_offers_go_on_after_a_lost_connection(holder, asker, redis):
     redis.client_kill_filter(_type="pubsub")
     assert eventually(lambda: asker.ask(holder.offer(lambda: b"1", 1)).result(0.5)) == b"1"
+
+
+def test_a_late_array_is_made_once_for_all_who_read_it(holder, monkeypatch):
+    def make():
+        made.append(np.arange(3))
+        return made[-1]
+
+    made, descriptors = [], queries.QueryDescriptors()
+    monkeypatch.setattr(queries, "offers", lambda: holder)
+    descriptors |= queries.offered({"wanted": queries.Late(make, 1), "lost": queries.Late(lambda: 1 / 0, 1)})
+    assert ("wanted" in descriptors, "other" in descriptors, made) == (True, False, [])
+    with ThreadPoolExecutor(4) as threads:
+        read = [array.tolist() for array in threads.map(descriptors.__getitem__, ["wanted"] * 4)]
+    assert (read, len(made)) == ([[0, 1, 2]] * 4, 1)
+    with pytest.raises(queries.LapsedError):
+        descriptors["lost"]

@@ -3,8 +3,10 @@
 Costly ones that few searches need are *late*: extraction passes on a ticket, and makes them only if asked.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,16 +33,21 @@ class LapsedError(Exception):
 class QueryDescriptors(Descriptors):
     """Reading a late array waits until extraction has made it."""
 
+    def __init__(self) -> None:
+        self._locks = defaultdict[str, Lock](Lock)  # A ticket is good once, and two threads may want it.
+
     def __contains__(self, name: object) -> bool:
         return super().__contains__(name) or super().__contains__(f"{name}{TICKET}")
 
     def __missing__(self, name: str) -> NDArray[Any]:
         if name not in self:
             raise KeyError(name)
-        data = offers().ask(self[name + TICKET].tobytes().decode()).result()
-        self.update((data and unpack_descriptors(data)) or {})
-        if self.get(name) is None:
-            raise LapsedError(name)
+        with self._locks[name]:
+            if self.get(name) is None:
+                data = offers().ask(self[name + TICKET].tobytes().decode()).result()
+                if not (data and (made := unpack_descriptors(data))):
+                    raise LapsedError(name)
+                self.update(made)
         return self[name]
 
 
