@@ -1,4 +1,5 @@
-"""The back end for processors with AVX2: numba kernels, which take two thirds of onnxruntime's time.
+"""The back end for processors with AVX2: numba kernels, which take as little as half of onnxruntime's time.
 
-It is also nearer to the model in floats, as each token is quantized on a scale of its own.
+All processes share one copy of the weights. It is also nearer to DINOv2 in floats, as each token is quantized
+on a scale of its own.
 """
