@@ -1,5 +1,6 @@
 """Candidates from the inverted index alone, before any stored image is fetched."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -30,11 +31,14 @@ class Effort(NamedTuple):
 
 
 GLANCE = Effort(features=128, probes=2, rounds=1, threshold=0.25, budget=100_000, batch=10)
-THOROUGH = Effort(features=1200, probes=8, rounds=0, threshold=0.27, budget=1_000_000)
+THOROUGH = Effort(features=1200, probes=8, rounds=0, threshold=0.27, budget=600_000)
 # For each of a query's further views.
 QUICK = Effort(features=4000, probes=2, rounds=0, threshold=0.25, budget=150_000)
 LEAST_CODE_WORDS = 2  # that a picture must share: one is chance in a large collection
 KERNEL_WIDTH = 0.75  # of the threshold: a match this far away has a weight of 1 / e
+# Chance matches multiply with the pictures and drown faint ones. So past this many pictures the threshold
+# falls, by a tenth for each factor of ten.
+SMALL, TIGHTENING = 10_000, -0.045
 CROWDED = 1.5  # the median support of a batch that makes the next one worth aligning
 HYPOTHESES = 8  # matches of a candidate that RANSAC starts from
 
@@ -112,7 +116,8 @@ def _vote(sides: Sequence[View], gallery: Gallery, effort: Effort) -> tuple[Matc
 
 
 def _threshold(gallery: Gallery, effort: Effort) -> float:
-    return effort.threshold * 8 * code_bytes(gallery.settings)
+    bits = effort.threshold * 8 * code_bytes(gallery.settings)
+    return bits * math.pow(max(gallery.images / SMALL, 1), TIGHTENING)
 
 
 def _codes(sides: Sequence[View], gallery: Gallery) -> Bytes:

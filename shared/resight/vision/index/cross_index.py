@@ -4,6 +4,8 @@ A query feature is looked up under its visual words and its code word, and keeps
 within a Hamming threshold of its own. Those matches' code words lead to visual words not read yet, and so on.
 """
 
+from copy import replace
+
 import numpy as np
 
 from resight.vision.arrays import Bytes, Ints
@@ -29,7 +31,8 @@ def look_up(codes: Bytes, words: Ints, reader: ListReader, threshold: int, round
     )
     probes = Probes(np.arange(count).repeat(each), words.ravel(), chances.ravel())
     if rounds:
-        shared = code_word_matches(code_words(codes), reader)
+        # The code table gets a budget of its own, or in a large collection it would starve the visual words.
+        shared = code_word_matches(code_words(codes), replace(reader))
         probes = _joined(_linked(shared.features, shared.heads), probes)
     probed, found = probes, [reader.scan("visual", probes, codes, threshold)]
     for _ in range(rounds - 1):
