@@ -1,149 +1,167 @@
-"""Time, memory and recall as a collection grows.
+"""Memory, recall and time in a collection that grows to a million images.
 
-    python -m benchmarks.scale FOLDER [--sizes 10000 100000] [--plot docs/scale.svg]
+    python -m benchmarks.scale FOLDER --home HOME [--sizes 100000 1000000] [--recall] [--plot FILE]
 
-It adds the `match` suite, then the photos of every other suite, which are real and unrelated, and then
-synthetic distractors made from those.
+The collection takes the `match` suite, the photos of some other suites, and then synthetic distractors made
+from those. Searches are timed in turn with the same searches of the bare suite, and then that is rebuilt.
+A HOME that has grown already is used again, which also times a restart.
 """
 
 import argparse
 import json
 import os
 import time
+from collections.abc import Iterable, Sequence
 from itertools import islice
-from multiprocessing import Process
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from benchmarks.distractors import grow
-from benchmarks.suites import Query, Suite, evenly, fresh_instance
-from resight.client import CollectionClient
-from resight.extraction.local import describe_local, working_size
-from resight.jobs.recovery import current_mirror
-from resight.ranking.gallery import StoredGallery
-from resight.ranking.match.shortlist import THOROUGH, by_visual_words
+from benchmarks.growth import Growth, unlogged
+from benchmarks.stages import Grown, Stage
+from benchmarks.suites import Answers, Query, Suite, evenly
+from resight.client import Client
+from resight.ranking.match.shortlist import GLANCE, THOROUGH, Candidate, by_code_words, by_visual_words
+from resight.ranking.nearest import nearest
 from resight.store.stores import stores
-from resight.vision.image.decode import decode
+from resight.vision.arrays import Descriptors
 from resight.vision.verify.subject import Subject
 from resight.warm_up import use_one_thread
+from tests.instance import Instance
 
-NAME = "growing"
-UNRELATED = ("scenes", "doodles", "poses", "shoes", "chairs")
-SHORTLIST = 20
-TIMED_QUERIES = 60  # of the other two modes
+BARE, GROWN = "bare", "grown"
+UNRELATED = ("scenes", "doodles", "poses", "words")
+SHORTLIST, BY_EMBEDDING = 20, 5  # candidates, and those of them that the embedding may name
+OTHER_MODES = {"scenes": "embedding", "doodles": "fused"}  # a suite, and the default method of its mode
+OTHER_QUERIES = 20
 
-
-def gallery() -> StoredGallery:
-    collection = stores().collections.get(NAME)
-    mirror = current_mirror(NAME, collection.uid, collection.plan)
-    return StoredGallery(mirror, collection.uid, collection.settings, mirror.select(None))
+type Figures = dict[str, float]
 
 
-def shortlist_recall(suite: Suite, queries: list[Query]) -> float:
-    """The share of queries with a right answer among the inverted index's first candidates."""
-    collection, shown, found = stores().collections.get(NAME), gallery(), []
-    index, settings = stores().index(collection.uid, collection.plan), collection.settings
-    for query in (query for query in queries if query.relevant):
-        picture = decode((suite.folder / query.image).read_bytes(), working_size(settings, query=True), 10**9)
-        proposed = by_visual_words(
-            Subject(describe_local(picture, settings, query=True)).view.features, shown, THOROUGH
-        )
-        found.append(
-            not {c.slot for c in islice(proposed, SHORTLIST)}.isdisjoint(index.slots(query.relevant))
-        )
-    return round(float(np.mean(found)), 3)
+def grow(client: Client, suites: dict[str, Suite], sizes: Sequence[int], marks: Path) -> Grown:
+    if not marks.exists():
+        suites["match"].add_to(client.collection(GROWN))
+        Grown(GROWN).mark(marks)
+        for name in UNRELATED:
+            suites[name].add_to(client.collection(GROWN))
+    photos = [path for name in UNRELATED for path in suites[name].gallery]
+    gallery = Grown(GROWN, photos)
+    if sizes := [size for size in sizes if size > gallery.images]:
+        growth = Growth(gallery.collection, gallery.distractors)
+        with unlogged(stores().redis):
+            for size in sizes:
+                growth.to(size)
+                Grown(GROWN).mark(marks)
+    return Grown(GROWN, photos)
 
 
-def measure(collection: CollectionClient, suites: dict[str, Suite], count: int) -> dict[str, Any]:
-    match, queries = suites["match"], evenly(suites["match"].queries, count)
-    answers, memory = match.ask(collection, queries), stores().redis.info("memory")
-    others = {
-        f"{suite.mode}_ms": suite.ask(collection, evenly(suite.queries, TIMED_QUERIES)).milliseconds()
-        for suite in (suites["scenes"], suites["doodles"])
-    }
-    filtered = match.ask(collection, evenly(queries, TIMED_QUERIES), filter={"batch": {"not": {"lt": 50}}})
-    return {
-        "images": collection.info().images,
-        "redis_bytes": memory["used_memory"],
-        "redis_resident_bytes": memory["used_memory_rss"],
-        "match_ms": answers.milliseconds(),
-        "match_95th_ms": answers.milliseconds(95),
-        "filtered_match_ms": filtered.milliseconds(),
-        **others,
-        "shortlist": shortlist_recall(match, queries),
-        **answers.quality(),
-    }
+def recall(stage: Stage, queries: Sequence[tuple[Query, Descriptors]]) -> Figures:
+    """The share of queries with a right answer among each source's first candidates."""
+
+    def first(candidates: Iterable[Candidate], count: int) -> list[int]:
+        return [candidate.slot for candidate in islice(candidates, count)]
+
+    found = []
+    for query, descriptors in queries:
+        view, right = Subject(descriptors).view, set(stage.slots(query.relevant))
+        voted = first(by_visual_words(view, stage, THOROUGH), SHORTLIST)
+        alike = nearest(stage, descriptors["embedding"], BY_EMBEDDING)[0].tolist()
+        sources = {
+            "shortlist": voted[: SHORTLIST - BY_EMBEDDING] + alike,
+            "index alone": voted,
+            "glance": first(by_visual_words(view, stage, GLANCE), 1),
+            "glance without code words": first(by_visual_words(view, stage, GLANCE._replace(rounds=0)), 1),
+            "code words alone": first(by_code_words(view, stage), 1),
+        }
+        found.append([not right.isdisjoint(slots) for slots in sources.values()])
+    return dict(zip(sources, np.mean(found, axis=0).round(3).tolist(), strict=True))
 
 
-def plot(points: list[dict[str, Any]], path: Path) -> None:
+def measure_stages(gallery: Grown, suite: Suite, marks: Path) -> list[Figures]:
+    queries = [(q, gallery.described(suite.folder / str(q.image))) for q in suite.queries if q.relevant]
+    points = []
+    for mark in sorted(marks.iterdir(), key=lambda mark: int(mark.stem)):
+        stage = Stage(GROWN, mark)
+        memory = {"images": stage.images, "redis_bytes": stage.redis_bytes, "resident": stage.resident}
+        points.append(memory | recall(stage, queries))
+        show(**points[-1])
+    return points
+
+
+def time_searches(client: Client, gallery: Grown, suite: Suite, count: int, method: str) -> None:
+    """The two collections take turns at going first."""
+    queries = evenly(suite.queries, count)
+    for query in queries:
+        gallery.rehearse(suite.folder / str(query.image), method)
+    answers = {name: Answers(queries, [], []) for name in (BARE, GROWN)}
+    for turn, query in enumerate(queries):
+        for name in (BARE, GROWN)[:: 1 if turn % 2 else -1]:
+            _, rankings, seconds = suite.ask(client.collection(name), [query])
+            answers[name].rankings.extend(rankings)
+            answers[name].seconds.extend(seconds)
+    for name, own in answers.items():
+        times = {"median_ms": own.milliseconds(), "95th_ms": own.milliseconds(95)}
+        show(mode=suite.mode, collection=name, **times, **(own.quality() if suite.mode == "match" else {}))
+
+
+def plot(points: list[Figures], path: Path) -> None:
     from matplotlib import pyplot
 
-    sizes = [point["images"] for point in points]
-    panels = {
-        "Median search, ms": {
-            mode: [p[f"{mode}_ms"] for p in points] for mode in ("match", "similar", "sketch")
-        },
-        "Redis memory, KB an image": {"in use": [p["redis_bytes"] / p["images"] / 1000 for p in points]},
-        "Recall": {
-            name: [p[name] for p in points] for name in ("shortlist", "copies", "snapshots", "strangers")
-        },
-    }
+    images = np.array([point["images"] for point in points])
     pyplot.rcParams["svg.fonttype"] = "none"
-    figure, axes = pyplot.subplots(1, len(panels), figsize=(11, 3.2), layout="constrained")
-    for axis, (title, lines) in zip(axes, panels.items(), strict=True):
-        for label, values in lines.items():
-            axis.semilogx(sizes, values, marker="o", label=label)
-        axis.set(title=title, xlabel="Images", ylim=(0.8, 1.01) if title == "Recall" else (0, None))
-        axis.legend(frameon=False)
+    figure, (memory, recalls) = pyplot.subplots(1, 2, figsize=(9, 3.2), layout="constrained")
+    memory.semilogx(images, [point["redis_bytes"] for point in points] / images / 1000, marker="o")
+    memory.set(title="Redis memory, KB an image", xlabel="Images", ylim=(0, None))
+    for name in "shortlist", "index alone", "glance":
+        recalls.semilogx(images, [point[name] for point in points], marker="o", label=name)
+    recalls.set(title="Recall", xlabel="Images", ylim=(0.7, 1))
+    recalls.legend(frameon=False)
     figure.savefig(path, metadata={"Date": None})
+
+
+def show(**figures: object) -> None:
+    print(json.dumps(figures), flush=True)
+
+
+def run(client: Client, options: argparse.Namespace, start: float) -> None:
+    suites = {name: Suite.load(options.folder, name) for name in ("match", *UNRELATED)}
+    match, marks = suites["match"], options.home / "stages"
+    if marks.exists():
+        ready = time.perf_counter() - start
+        match.ask(client.collection(GROWN), match.queries[:1])
+        show(ready_s=round(ready, 1), first_answer_s=round(time.perf_counter() - start, 1))
+    gallery = grow(client, suites, options.sizes, marks)
+    if options.recall or options.plot:
+        points = measure_stages(gallery, match, marks)
+        if options.plot:
+            plot(points, options.plot)
+    if BARE not in {collection.name for collection in client.collections()}:
+        match.add_to(client.collection(BARE))
+    time_searches(client, gallery, match, options.queries, "verified")
+    for name, method in OTHER_MODES.items():
+        time_searches(client, gallery, suites[name], OTHER_QUERIES, method)
+    start = time.perf_counter()
+    client.collection(BARE).reindex()
+    show(rebuilt_a_second=round(len(match.gallery) / (time.perf_counter() - start)))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
-    parser.add_argument("--queries", type=int, default=10**6, help="ask only an even sample")
-    parser.add_argument("--plot", type=Path)
+    parser.add_argument("--home", type=Path, required=True, help="where the instance's data is kept")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000, 500_000, 1_000_000])
+    parser.add_argument("--queries", type=int, default=10**6, help="time only an even sample")
+    parser.add_argument("--recall", action="store_true", help="report memory and recall at each size")
+    parser.add_argument("--plot", type=Path, help="and draw them")
     options = parser.parse_args()
-    suites = {name: Suite.load(options.folder, name) for name in ("match", *UNRELATED)}
     use_one_thread()
-    points = []
-
-    with fresh_instance() as (instance, client):
-        os.environ.update(instance.environment)
-        collection = client.collection(NAME)
-
-        def note(**more: float) -> None:
-            points.append(measure(collection, suites, options.queries) | more)
-            print(json.dumps(points[-1]), flush=True)
-
-        suites["match"].add_to(collection)
-        note()
-        first_unrelated = len(gallery().allowed)
-        for name in UNRELATED:
-            suites[name].add_to(collection)
-        shown = gallery()
-        photos = [
-            photo
-            for photo in shown.stored(range(first_unrelated, len(shown.allowed)))
-            if photo and len(photo["sift"])
-        ]
-        stored, cores = stores().collections.get(NAME), os.cpu_count() or 1
-        for size in options.sizes:
-            first, start = collection.info().images, time.perf_counter()
-            makers = [
-                Process(target=grow, args=(stored, photos, range(first + n, size, cores)))
-                for n in range(cores)
-            ]
-            for maker in makers:
-                maker.start()
-            for maker in makers:
-                maker.join()
-            note(indexed_a_second=round((size - first) / (time.perf_counter() - start)))
-    if options.plot:
-        plot(points, options.plot)
+    start, instance = time.perf_counter(), Instance(options.home)
+    try:
+        with instance.start().client() as client:
+            os.environ.update(instance.environment)
+            run(client, options, start)
+    finally:
+        instance.stop()
 
 
 if __name__ == "__main__":

@@ -25,9 +25,9 @@ from resight.vision.signs import Signs
 from resight.vision.vectors import encode
 
 
-def whole_query(picture: Picture, settings: CollectionSettings) -> Descriptors:
-    """A `match` query with its late parts."""
-    method = METHODS["verified"]
+def whole_query(picture: Picture, settings: CollectionSettings, method_name: str = "verified") -> Descriptors:
+    """A query with its late parts."""
+    method = METHODS[method_name]
     late = late_parts(picture, settings, method.late)
     return describe_query(picture, settings, method.parts) | {name: late[name].make() for name in late}
 
