@@ -182,6 +182,11 @@ def test_a_budget_drops_the_lists_with_the_least_chance_for_their_length():
     assert sorted(look_up(np.zeros((1, 3, 8), np.uint8), words, reader, 0, 0).slots) == [4, 5, 7]
 
 
+def test_code_words_do_not_spend_the_budget_of_visual_words():
+    reader = reader_of([[0] * 8] * 3, [7, 7, 7], budget=3)
+    assert sorted(look_up(np.zeros((1, 1, 8), np.uint8), np.array([[7]]), reader, 0, 1).slots) == [0, 1, 2]
+
+
 @pytest.mark.parametrize(("held", "compared"), [(4, 4), (8, 8), (16, 8), (16, 16), (8, 0)])
 @pytest.mark.parametrize("shards", [1, 3])
 def test_a_scan_equals_plain_numpy(held, compared, shards):

@@ -65,6 +65,15 @@ def test_the_other_versions_of_a_plain_copy_are_found_too(pictures):
     assert sorted(hit.slot for hit in hits) == [0, 1, 2, 3]
 
 
+def test_a_large_collection_wants_nearer_codes(pictures):
+    def farthest(images):
+        gallery.images = images
+        return shortlist.matches_of([view], gallery, shortlist.THOROUGH).distances.max()
+
+    view, gallery = Subject(query(scene(2).reduce(2))).view, MemoryGallery(pictures, SETTINGS)
+    assert [farthest(images) for images in (6, 10_000, 1_000_000)] == [17, 17, 14]
+
+
 @pytest.mark.parametrize("bits", [64, 128, 256])
 def test_every_code_length_finds_a_crop(pictures, bits):
     gallery = MemoryGallery(pictures, CollectionSettings(model="none", code_bits=bits))
