@@ -135,7 +135,7 @@ def run(client: Client, options: argparse.Namespace, start: float) -> None:
         points = measure_stages(gallery, match, marks)
         if options.plot:
             plot(points, options.plot)
-    if BARE not in {collection.name for collection in client.collections()}:
+    if {each.name: each.images for each in client.collections()}.get(BARE) != len(match.gallery):
         match.add_to(client.collection(BARE))
     time_searches(client, gallery, match, options.queries, "verified")
     for name, method in OTHER_MODES.items():

@@ -26,6 +26,7 @@ from resight.vision.image.decode import decode
 from resight.vision.index.tables import Table
 
 PAGE = 20  # hits that a search asks for
+PATIENCE = 300  # seconds for an index to be reconciled, if the last run was cut short
 
 
 class Grown(StoredGallery):
@@ -33,7 +34,7 @@ class Grown(StoredGallery):
 
     def __init__(self, name: str, photos: Sequence[str] = ()) -> None:
         self.collection, self._photos = stores().collections.get(name), photos
-        self.mirror = current_mirror(name, self.collection.uid, self.collection.plan)
+        self.mirror = current_mirror(name, self.collection.uid, self.collection.plan, PATIENCE)
         super().__init__(self.mirror, self.collection.uid, self.collection.settings, self.mirror.select(None))
 
     @cached_property
