@@ -45,7 +45,7 @@ def warm_up() -> None:
     Signs().nearby(encode(vectors), np.ones(2, np.bool_), vectors[0], 1)
     shapes = random.integers(0, 256, (2, CELLS, CELLS, BINS), np.uint8)
     likeness(shapes[0], shapes)
-    differences(described["sift"], described["sift"][0], squared=True)
+    differences(picture.grey, picture.grey[0], squared=True)
     patterns(picture.grey)
 
 

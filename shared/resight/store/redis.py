@@ -56,10 +56,11 @@ class _DirectRedis(Redis):
 
     def execute_command(self, *command: Any, after: Sequence[Argument] = (), **options: Any) -> Any:
         """`after` is a command that blocks. Redis runs this one as soon as that returns."""
-        packed = pack_command((*command[0].split(), *command[1:]))
+        commands: list[Any] = [tuple(after), (*command[0].split(), *command[1:])]
+        packed = b"".join(map(pack_command, filter(None, commands)))
         connection = self._connection()
         try:
-            connection.send_packed_command([pack_command(tuple(after)) + packed if after else packed], False)
+            connection.send_packed_command([packed], False)
             if after:
                 with suppress(exceptions.ResponseError):  # The second reply must be read all the same.
                     connection.read_response()

@@ -35,7 +35,7 @@ def warming_up() -> Iterator[None]:
         with global_compiler_lock, turn.acquire(poll_interval=POLL_SECONDS):
             return load_or_compile(kernel, signature)
 
-    Dispatcher.compile = in_turn
+    Dispatcher.compile = in_turn  # type: ignore[method-assign, assignment]
     try:
         yield
     finally:
