@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from resight.contract.collections import CollectionSettings
+from resight.contract.collections import CodeBits, CollectionSettings
 from resight.vision.arrays import Bytes
 from resight.vision.image.picture import Picture, resized
 from resight.vision.index.postings import binary_codes
@@ -24,7 +24,9 @@ def sample_picture() -> Picture:
 
 
 def sample_codes() -> Bytes:
-    """Loads the vocabulary and the binarizer on the way."""
+    """Loads the vocabulary and the binarizers on the way."""
     roots = root_sift(np.arange(256, dtype=np.uint8).reshape(2, -1))
     shipped().words(roots, 1)
+    for bits in CodeBits:
+        binary_codes(roots, CollectionSettings(code_bits=bits))
     return binary_codes(shipped().whiten(roots), CollectionSettings())[:1]
