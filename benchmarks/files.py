@@ -2,19 +2,18 @@
 
     python -m benchmarks.files PHOTOS accuracy speed memory [--scale 0.1]
 
-It makes its files from a folder of at least 200 distinct JPEG photos. `memory` reads a PDF of 1,000 pages and
-a video of two hours, in a process of their own, and needs no service.
+It makes its files from a folder of at least 200 distinct JPEG photos. `memory` adds a video of two hours and
+a PDF of 1,000 pages, and searches meanwhile.
 """
 
 import argparse
-import multiprocessing
-import resource
+import math
+import statistics
 import time
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import cycle, islice
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 import av
 import numpy as np
@@ -22,15 +21,18 @@ import pypdfium2
 from PIL import Image
 
 from benchmarks.suites import fresh_instance
-from resight.client import Client, Upload
+from resight.client import CollectionClient, Upload
 from resight.contract.files import Place
 from resight.contract.status import Limits
 from resight.vision.image.reader import Reader
 from tests import documents
+from tests.faults.breaking import WORKERS, peak_bytes
 from tests.footage import Shot, frames_of, video
+from tests.instance import Instance
 from tests.synthetic import encoded
 
 HD, RATE = (1280, 720), 30
+SEARCH_PAUSE_SECONDS = 2
 Photos = Iterator[Image.Image]
 
 
@@ -48,8 +50,8 @@ def report(what: str, found: list[bool]) -> None:
     print(f"{what}: {sum(found)} of {len(found)} found", flush=True)
 
 
-def accuracy(client: Client, photos: Photos, scale: float) -> None:
-    collection = client.collection("accuracy")
+def accuracy(stack: Instance, photos: Photos, scale: float) -> None:
+    collection = stack.client().collection("accuracy")
 
     def first(picture: Image.Image, quality: int = 85) -> tuple[str, int | None, float | None]:
         hits = collection.search(encoded(picture, quality=quality)).hits
@@ -86,8 +88,8 @@ def accuracy(client: Client, photos: Photos, scale: float) -> None:
     report("screenshots, within 2 s", found)
 
 
-def speed(client: Client, photos: Photos, scale: float) -> None:
-    collection = client.collection("speed")
+def speed(stack: Instance, photos: Photos, scale: float) -> None:
+    collection = stack.client().collection("speed")
     collection.add(encoded(next(photos)))  # loads the model
 
     def seconds_to_add(file: bytes, id: str) -> float:
@@ -109,29 +111,40 @@ def speed(client: Client, photos: Photos, scale: float) -> None:
     print(f"an hour of it: {collection.get('film').pictures * 3600 / seconds:,.0f} pictures")
 
 
-def memory(photos: Photos, scale: float) -> None:
+def memory(stack: Instance, photos: Photos, scale: float) -> None:
+    """Without a model, which only adds a constant."""
+    client, known = stack.client(), encoded(next(photos))
     sheets = [documents.page(seed, next(photos))[0] for seed in range(10)]
     shots = edited(photos, 60)
-    clip = video(frames_of(shots, (320, 180), 5), 5)
-    for what, data in (
-        ("PDF", _repeated_pdf(documents.bound(sheets, "PDF"), round(1000 * scale))),
-        ("video", _repeated_video(clip, round(7200 * scale / sum(shot.seconds for shot in shots)) + 1)),
+    clip, repeats = video(frames_of(shots, (320, 180), 5), 5), 7200 / sum(shot.seconds for shot in shots)
+    for id, file in (
+        ("film", _repeated_video(clip, math.ceil(repeats * scale))),
+        ("book", _repeated_pdf(documents.bound(sheets, "PDF"), round(1000 * scale))),
     ):
-        with NamedTemporaryFile() as file, multiprocessing.get_context("forkserver").Pool(1) as pool:
-            file.write(data)
-            file.flush()
-            peaks = pool.apply(_peaks_mb, (Path(file.name),))
-        print(f"{what}: peak of {peaks[len(peaks) // 10]} MB after a tenth, {peaks[-1]} MB at the end")
+        collection = client.collection(id)
+        collection.create(model="none")
+        collection.add(Upload(known, "known"))
+        idle = statistics.median(_seconds_to_find(collection, known) for _ in range(5))
+        adding, busy, early = collection.submit_add(Upload(file, id)), [], None
+        while not (job := adding.poll(SEARCH_PAUSE_SECONDS)).ended:
+            busy.append(_seconds_to_find(collection, known))
+            if not early and job.progress >= 0.1:
+                early = _peaks_mb(stack)
+        assert not adding.result().failed
+        print(f"{id}: {collection.get(id).pictures:,} pictures")
+        print(f"  peak MB after a tenth: {early}, at the end: {_peaks_mb(stack)}")
+        usual, worst = statistics.median(busy), max(busy)
+        print(f"  a search: {idle:.2f} s when idle; meanwhile {usual:.2f} s, and at worst {worst:.2f} s")
 
 
-def _peaks_mb(path: Path) -> list[int]:
-    """After each batch, read as a worker reads it."""
-    peaks, cursor = [], None
-    while cursor or not peaks:
-        with path.open("rb") as file, Reader(file, Limits()) as reader:
-            cursor = reader.read(1000, cursor).cursor
-        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1000)
-    return peaks
+def _seconds_to_find(collection: CollectionClient, picture: bytes) -> float:
+    start = time.perf_counter()
+    assert collection.search(picture).hits
+    return time.perf_counter() - start
+
+
+def _peaks_mb(stack: Instance) -> dict[str, int]:
+    return {service: peak_bytes(stack, service) // 10**6 for service in ("gateway", *WORKERS)}
 
 
 def _repeated_pdf(data: bytes, pages: int) -> bytes:
@@ -159,19 +172,19 @@ def _repeated_video(data: bytes, times: int) -> bytes:
     return file.getvalue()
 
 
+PARTS = {"accuracy": accuracy, "speed": speed, "memory": memory}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("photos", type=Path)
-    parser.add_argument("parts", nargs="+", choices=("accuracy", "speed", "memory"))
+    parser.add_argument("parts", nargs="+", choices=PARTS)
     parser.add_argument("--scale", type=float, default=1, help="of the number of pages, seconds and queries")
     options = parser.parse_args()
     photos = (Image.open(path).convert("RGB") for path in sorted(options.photos.glob("*.jpg")))
     for part in options.parts:
-        if part == "memory":
-            memory(photos, options.scale)
-        else:
-            with fresh_instance("--extraction", "2") as (_, client):
-                (accuracy if part == "accuracy" else speed)(client, photos, options.scale)
+        with fresh_instance("--extraction", "2") as (stack, _):
+            PARTS[part](stack, photos, options.scale)
 
 
 if __name__ == "__main__":

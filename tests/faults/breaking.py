@@ -19,6 +19,12 @@ def children(pid):
     ]
 
 
+def peak_bytes(stack, service):
+    """The most memory that any one of its processes has held."""
+    statuses = (Path(f"/proc/{child}/status").read_text() for child in children(stack.pid(service)))
+    return 1024 * max(int(status.split("VmHWM:")[1].split()[0]) for status in statuses)
+
+
 @contextmanager
 def paused(stack, name):
     group = stack.pid(name)

@@ -4,19 +4,13 @@ import signal
 import socket
 import struct
 import zlib
-from pathlib import Path
 
 import pytest
 
 from resight.client import Upload
-from tests.faults.breaking import children
+from tests.faults.breaking import peak_bytes
 from tests.service.looking import ids, path, refusal
 from tests.synthetic import jpeg
-
-
-def peak_bytes(stack, service):
-    (process,) = children(stack.pid(service))
-    return int(Path(f"/proc/{process}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
 
 
 @pytest.mark.parametrize(
