@@ -52,29 +52,24 @@ def write_store():
             stack.stop()
 
 
+def put_store(stack, name, number, edit=dict):
+    """Puts a format's store in the bucket as this collection, after `edit` has changed its objects."""
+    with tarfile.open(HERE / f"format-{number}.tar.gz") as archive:
+        stored = {member.name: archive.extractfile(member).read() for member in archive}
+    old, fresh = next(iter(stored)).split("/")[1], os.urandom(8).hex()  # so that Redis knows nothing of it
+    for key, data in edit(stored).items():
+        data = data.replace(old.encode(), fresh.encode()).replace(f'"{NAME}"'.encode(), f'"{name}"'.encode())
+        stack.s3().put_object(BUCKET, key.replace(old, fresh).replace(NAME, name), BytesIO(data), len(data))
+
+
 @pytest.fixture
-def restore(stack, client):
-    """Puts a format's store in the bucket, after `edit` has changed its objects, and gives its collection."""
+def restore(stack, new_collection):
+    def put(number, edit=dict):
+        collection = new_collection()
+        put_store(stack, collection.name, number, edit)
+        return collection
 
-    def put(number, edit=lambda stored: stored):
-        with tarfile.open(HERE / f"format-{number}.tar.gz") as archive:
-            stored = {member.name: archive.extractfile(member).read() for member in archive}
-        old, fresh = (
-            next(iter(stored)).split("/")[1],
-            os.urandom(8).hex(),
-        )  # so that Redis knows nothing of it
-        for key, data in edit(stored).items():
-            data = data.replace(old.encode(), fresh.encode()).replace(
-                f'"{NAME}"'.encode(), f'"{name}"'.encode()
-            )
-            stack.s3().put_object(
-                BUCKET, key.replace(old, fresh).replace(NAME, name), BytesIO(data), len(data)
-            )
-        return client.collection(name)
-
-    name = f"test-{os.urandom(6).hex()}"
-    yield put
-    client.collection(name).drop()
+    return put
 
 
 def without_descriptors(stored):
@@ -126,6 +121,24 @@ def test_an_upgrade_finds_the_other_pages_and_keeps_a_file_that_it_cannot_read(s
     assert [(hit.id, hit.page) for hit in collection.search(jpeg(8)).hits] == [("twin", 3)]
     assert sorted(found(collection, 1)) == ["preview/é.jpg", "twin"]
     assert "could not be read again" in collection.get("preview/é.jpg").damage
+
+
+def test_an_upgrade_waits_until_redis_has_room_for_two_indexes(private_stack):
+    stack = private_stack("--extraction", "1", "--ranking", "1")
+    with stack.redis() as redis, stack.client() as client:
+        redis.set("ballast", bytes(50_000_000))  # so that the few pictures do not change the shares
+        redis.config_set("maxmemory", round(1.7 * redis.info("memory")["used_memory"]))
+        put_store(stack, NAME, 1)
+        collection = client.collection(NAME)
+        eventually(lambda: ids(collection) == ["accepted", "preview/é.jpg", "twin"])
+        eventually(lambda: "upgrade put off" in stack.log("indexing"))
+        assert not collection.add(Upload(jpeg(4), "meanwhile")).failed
+        assert found(collection, 4) == ["meanwhile"]
+        assert not is_upgraded(stack, collection) and collection.info().rebuild is None
+
+        redis.config_set("maxmemory", 10 * redis.info("memory")["used_memory"])
+        eventually(lambda: is_upgraded(stack, collection))
+        assert [found(collection, seed) for seed in (3, 4)] == [["accepted"], ["meanwhile"]]
 
 
 def test_the_index_that_format_1_left_in_redis_keeps_its_name():
