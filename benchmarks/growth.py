@@ -128,8 +128,9 @@ class Growth:
         each, pictures = all_lists.shape[1], sum(len(slots) for slots, _ in lots)
         lists = np.empty((pictures, each * STRIPS), np.int32)
         entries = np.empty((*lists.shape, SLOT_BYTES + all_bodies.itemsize), np.uint8)
+        own = slice(0)
         for slots, (strips, variants) in lots:
-            draw, own = Draw(strips, variants[:, :each]), slice(*(slots[[0, -1]] - lots[0][0][0] + (0, 1)))
+            draw, own = Draw(strips, variants[:, :each]), slice(own.stop, own.stop + len(slots))
             chosen = np.ravel_multi_index(draw.features(), all_lists.shape).reshape(len(slots), -1)
             lists[own], entries[own, :, :SLOT_BYTES] = all_lists.take(chosen), three_bytes(slots)[:, None]
             entries[own, :, SLOT_BYTES:] = all_bodies.take(chosen)[..., None].view(np.uint8)
@@ -141,9 +142,8 @@ class Growth:
     def _append(self, table: str, lists: Ints, entries: Bytes) -> None:
         shard, width, prefix = self.shard, entries.shape[1], self.shard.keys.lists(table).encode()
         added, old = np.bincount(lists, minlength=LISTS), shard.sizes(table)
-        order = np.arange(
-            len(lists), dtype="<u8"
-        )  # With the lists as high halves, a sort is a stable argsort.
+        # With the lists as their high halves, sorting the positions is a quick, stable argsort.
+        order = np.arange(len(lists), dtype="<u8")
         order.view("<u4")[1::2] = lists
         order.sort()
         ends, padding = added.cumsum(), (_room(old + added, width) - old - added) * width

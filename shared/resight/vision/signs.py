@@ -19,7 +19,7 @@ class Signs:
     def __init__(self) -> None:
         self._columns = np.zeros((WORDS, 0), np.uint64)
         self._known = np.zeros(0, np.bool_)
-        self._centre: Floats | None = None
+        self._centre: Floats = np.zeros(0, np.float32)
 
     def nearby(self, codes: Bytes, allowed: Bools, query: Floats, count: int) -> Ints:
         """About `count` allowed rows of (n, width) `codes`, whose signs are most like the query's."""
@@ -31,22 +31,18 @@ class Signs:
     def _learn(self, codes: Bytes, allowed: Bools) -> None:
         if len(self._known) < len(allowed):
             more = len(allowed) * 5 // 4 - len(self._known)
-            self._columns, self._known = (
-                np.pad(self._columns, ((0, 0), (0, more))),
-                np.pad(self._known, (0, more)),
-            )
+            self._columns = np.pad(self._columns, ((0, 0), (0, more)))
+            self._known = np.pad(self._known, (0, more))
         new = np.flatnonzero(allowed > self._known[: len(allowed)])
-        if self._centre is None:  # Some models' vectors lie far to one side, where signs would say little.
+        if not len(self._centre):  # Some models' vectors lie far to one side, where signs would say little.
             self._centre = decode(codes[new[:: len(new) // BLOCK + 1]]).mean(axis=0)
         for start in range(0, len(new), BLOCK):
             some = new[start : start + BLOCK]
             self._columns[:, some], self._known[some] = self._signed(codes[some]).T, True
 
     def _signed(self, codes: Bytes) -> Ints:
-        width, signs = (
-            min(codes.shape[1] - STEP_BYTES, 64 * WORDS),
-            np.zeros((len(codes), 64 * WORDS), np.bool_),
-        )
+        width = min(codes.shape[1] - STEP_BYTES, 64 * WORDS)
+        signs = np.zeros((len(codes), 64 * WORDS), np.bool_)
         signs[:, :width] = (decode(codes) > self._centre)[:, :width]
         return np.packbits(signs, axis=1).view(np.uint64)
 

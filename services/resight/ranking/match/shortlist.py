@@ -26,13 +26,13 @@ class Effort(NamedTuple):
     probes: int  # visual words a feature
     rounds: int  # of following code words
     threshold: float  # the Hamming distance of a match, as a share of the bits that are compared
-    budget: int  # entries that are read at most, which bounds the time in a large collection
+    budget: int  # entries of a table that are read at most, which bounds the time in a large collection
     batch: int = 100  # candidates, by votes, that are aligned and ordered at once
 
 
 GLANCE = Effort(features=128, probes=2, rounds=1, threshold=0.25, budget=100_000, batch=10)
 THOROUGH = Effort(features=1200, probes=8, rounds=0, threshold=0.27, budget=600_000)
-# For each of a query's further views.
+# For a hit's other copies, and for each of a query's further views.
 QUICK = Effort(features=4000, probes=2, rounds=0, threshold=0.25, budget=150_000)
 LEAST_CODE_WORDS = 2  # that a picture must share: one is chance in a large collection
 KERNEL_WIDTH = 0.75  # of the threshold: a match this far away has a weight of 1 / e
@@ -56,10 +56,8 @@ def reader(gallery: Gallery, effort: Effort) -> ListReader:
 
 def matches_of(sides: Sequence[View], gallery: Gallery, effort: Effort) -> Matches:
     """The postings that match a view's features, and its mirror image's if given."""
-    codes, words = (
-        _codes(sides, gallery),
-        shipped().words(root_sift(sides[0].features.descriptors), effort.probes),
-    )
+    codes = _codes(sides, gallery)
+    words = shipped().words(root_sift(sides[0].features.descriptors), effort.probes)
     return look_up(codes, words, reader(gallery, effort), round(_threshold(gallery, effort)), effort.rounds)
 
 
@@ -93,10 +91,8 @@ def by_visual_words(view: View, gallery: Gallery, effort: Effort) -> Iterator[Ca
     while len(batch := best(votes.totals, waiting, effort.batch)):
         waiting[batch] = False
         kept, groups = grouped(votes, batch)
-        here, there = (
-            ours[matches.mirrored[kept], matches.features[kept]],
-            unpack_keypoints(matches.tails[kept]),
-        )
+        here = ours[matches.mirrored[kept], matches.features[kept]]
+        there = unpack_keypoints(matches.tails[kept])
         supports, _, inliers = ransac(here, there, votes.weights[kept], groups, HYPOTHESES)
         order = np.argsort(-np.add.reduceat(votes.votes[kept] * inliers, groups[:, 0]), kind="stable")
         yield from map(Candidate, votes.slots[batch[order]].tolist(), supports[order].tolist(), strict=True)
