@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from resight.vision.arrays import Bytes, Descriptors, Floats, Ints
+from resight.vision.duplicates.signature import thumbnail_pixels
 from resight.vision.image.decode import encode_jpeg
 from resight.vision.image.picture import resized
 from resight.vision.sift import inverted
@@ -118,7 +119,7 @@ class Distractors:
     def _pixels(self, strip: int) -> Bytes:
         photo, is_negative = divmod(strip // STRIPS, 2)
         left, width, _ = self._boxes[strip].tolist()
-        whole = resized(Subject(self.photos[photo]).colour, SIDE)
+        whole = resized(thumbnail_pixels(self.photos[photo]["thumbnail"].tobytes(), SIDE), SIDE)
         pixels = whole[:, round(left * SIDE) : round((left + width) * SIDE)]
         return 255 - pixels if is_negative else pixels
 

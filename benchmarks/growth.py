@@ -14,14 +14,14 @@ import numpy as np
 from redis import Redis
 
 from benchmarks.distractors import LOT, STRIPS, VARIANTS, Distractors, Draw
+from resight.contract.collections import CollectionSettings
 from resight.contract.files import Facts
 from resight.contract.images import Image
 from resight.indexing.postings import INDEXED, encode_entries
 from resight.indexing.publish import encode
-from resight.store.documents import Record, StoredCollection
+from resight.store.documents import Record
 from resight.store.records import Committed
-from resight.store.shard import LISTS, ROWS_A_CHUNK, TABLES, Indexed, three_bytes
-from resight.store.stores import stores
+from resight.store.shard import LISTS, ROWS_A_CHUNK, TABLES, Indexed, Shard, three_bytes
 from resight.vision import vectors
 from resight.vision.arrays import Bytes, Ints
 from resight.vision.index.postings import KEYPOINT_BYTES, pack_keypoints
@@ -68,18 +68,17 @@ def unlogged(redis: Redis) -> Iterator[None]:
 
 
 class Growth:
-    """Of a collection with one shard, which nothing else writes to."""
+    """Of a shard that nothing else writes to."""
 
-    def __init__(self, collection: StoredCollection, distractors: Distractors) -> None:
-        self._settings, self._distractors = collection.settings, distractors
-        (self.shard,) = stores().index(collection.uid, collection.plan).shards
+    def __init__(self, shard: Shard, settings: CollectionSettings, distractors: Distractors) -> None:
+        self._shard, self._settings, self._distractors = shard, settings, distractors
         self._each = INDEXED[self._settings.detail] // STRIPS
         rows = [encode(photo, self._settings).rows for photo in distractors.photos]
         self._rows = {name: np.stack([own[name] for own in rows]) for name in rows[0]}
         self._variants = self._encode_variants()
 
     def to(self, size: int) -> None:
-        for first in range(self.shard.state().images, size, BATCH):
+        for first in range(self._shard.state().images, size, BATCH):
             last = min(first + BATCH, size)
             bounds = [first, *range(first // LOT * LOT + LOT, last, LOT), last]
             lots = [self._put(numbers) for numbers in starmap(range, pairwise(bounds))]
@@ -105,21 +104,21 @@ class Growth:
 
     def _put(self, numbers: range) -> tuple[Ints, Draw]:
         """Puts their records and rows. Returns their slots, and what they are made of."""
-        draw, first = self._distractors.draw(numbers, self._each), self.shard.state().slots + 1
+        draw, first = self._distractors.draw(numbers, self._each), self._shard.state().slots + 1
         rows = {name: rows[self._distractors.sources(draw)[:, 0]] for name, rows in self._rows.items()}
         self._set_rows(first, rows | {"embedding": vectors.encode(self._distractors.embeddings(draw))})
         for record in map(record_of, numbers):
-            self.shard.put(Committed(record.digest, record, record.digest[::-1]), Indexed({}, {}))
+            self._shard.put(Committed(record.digest, record, record.digest[::-1]), Indexed({}, {}))
         return first + np.arange(len(numbers)), draw._replace(variants=draw.variants.copy())
 
     def _set_rows(self, first: int, rows: Mapping[str, Bytes]) -> None:
         for name, new in rows.items():
             chunk, held = divmod(first, ROWS_A_CHUNK)
-            prefix, chunk_bytes = self.shard.keys.rows(name), ROWS_A_CHUNK * new.shape[1]
-            data = self.shard.rows(name, [range(first - held, first + 1)], new.shape[1])[0][:held].tobytes()
+            prefix, chunk_bytes = self._shard.keys.rows(name), ROWS_A_CHUNK * new.shape[1]
+            data = self._shard.rows(name, [range(first - held, first + 1)], new.shape[1])[0][:held].tobytes()
             data += new.tobytes()
             for number, at in enumerate(range(0, len(data), chunk_bytes), chunk):
-                self.shard.redis.set(
+                self._shard.redis.set(
                     f"{prefix}{number}", data[at : at + chunk_bytes].ljust(chunk_bytes, b"\0")
                 )
 
@@ -140,35 +139,20 @@ class Growth:
         return lists.ravel(), entries.reshape(lists.size, -1)
 
     def _append(self, table: str, lists: Ints, entries: Bytes) -> None:
-        shard, width, prefix = self.shard, entries.shape[1], self.shard.keys.lists(table).encode()
+        shard, width, prefix = self._shard, entries.shape[1], self._shard.keys.lists(table).encode()
         added, old = np.bincount(lists, minlength=LISTS), shard.sizes(table)
         # With the lists as their high halves, sorting the positions is a quick, stable argsort.
         order = np.arange(len(lists), dtype="<u8")
         order.view("<u4")[1::2] = lists
         order.sort()
-        ends, padding = added.cumsum(), (_room(old + added, width) - old - added) * width
-        for batch in batched(np.flatnonzero(added).tolist(), LISTS_A_CALL, strict=False):
-            some = np.array(batch)
-            new = entries.take(
-                order.view("<u4")[::2][ends[some[0]] - added[some[0]] : ends[some[-1]]], axis=0
-            )
-            pieces = np.split(new, added[some].cumsum()[:-1])
-            grown = zip(
-                batch,
-                shard.lists(table, some),
-                old[some].tolist(),
-                pieces,
-                padding[some].tolist(),
-                strict=True,
-            )
-            shard.redis.mset(
-                {
-                    prefix + number.to_bytes(3): b"".join(
-                        [(held or b"")[: kept * width], piece.data, bytes(spare)]
-                    )
-                    for number, held, kept, piece, spare in grown
-                }
-            )
+        positions, starts = order.view("<u4")[::2], np.append(0, added.cumsum())
+        kept, padding = old * width, (_room(old + added, width) - old - added) * width
+        for some in batched(np.flatnonzero(added).tolist(), LISTS_A_CALL, strict=False):
+            grown = {}
+            for n, held in zip(some, shard.lists(table, np.array(some)), strict=True):
+                new = entries.take(positions[starts[n] : starts[n + 1]], axis=0).tobytes()
+                grown[prefix + n.to_bytes(3)] = (held or b"")[: kept[n]] + new + bytes(int(padding[n]))
+            shard.redis.mset(grown)
         shard.redis.set(shard.keys.sizes(table), (old + added).astype(">u4").tobytes())
 
 

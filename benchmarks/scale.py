@@ -23,7 +23,6 @@ from benchmarks.suites import Answers, Query, Suite, evenly
 from resight.client import Client
 from resight.ranking.match.shortlist import GLANCE, THOROUGH, Candidate, by_code_words, by_visual_words
 from resight.ranking.nearest import nearest
-from resight.store.stores import stores
 from resight.vision.arrays import Descriptors
 from resight.vision.verify.subject import Subject
 from resight.warm_up import use_one_thread
@@ -47,8 +46,9 @@ def grow(client: Client, suites: dict[str, Suite], sizes: Sequence[int], marks: 
     photos = [path for name in UNRELATED for path in suites[name].gallery]
     gallery = Grown(GROWN, photos)
     if sizes := [size for size in sizes if size > gallery.images]:
-        growth = Growth(gallery.collection, gallery.distractors)
-        with unlogged(stores().redis):
+        (shard,) = gallery.mirror.index.shards
+        growth = Growth(shard, gallery.settings, gallery.distractors)
+        with unlogged(shard.redis):
             for size in sizes:
                 growth.to(size)
                 Grown(GROWN).mark(marks)
