@@ -23,10 +23,16 @@ from resight.store.shard import TABLES
 from resight.store.stores import stores
 from resight.vision.arrays import Bytes, Descriptors, Ints
 from resight.vision.image.decode import decode
+from resight.vision.index.lists import Postings
 from resight.vision.index.tables import Table
 
 PAGE = 20  # hits that a search asks for
 PATIENCE = 300  # seconds for an index to be reconciled, if the last run was cut short
+READ_STARTS = """
+local starts = {}
+for i, key in ipairs(KEYS) do starts[i] = redis.call('GETRANGE', key, 0, ARGV[i]) end
+return starts
+"""
 
 
 class Grown(StoredGallery):
@@ -87,6 +93,12 @@ class Stage(Grown):
     def list_sizes(self, table: Table, lists: Ints) -> Ints:
         sizes: Ints = self._marked[table][lists]
         return sizes
+
+    def read(self, table: Table, lists: Ints) -> Postings:
+        (shard,), width = self.mirror.index.shards, self.mirror.entry_width(table)
+        names = (shard.keys.lists(table).encode() + number.to_bytes(3) for number in lists.tolist())
+        lasts = (self.list_sizes(table, lists) * width - 1).tolist()
+        return Postings(shard.redis.eval_ro(READ_STARTS, len(lists), *names, *lasts), 1, width)
 
     def rows(self, name: str) -> Bytes:
         return super().rows(name)[: len(self.allowed)]
