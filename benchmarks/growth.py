@@ -63,6 +63,10 @@ def unlogged(redis: Redis) -> Iterator[None]:
     redis.config_set("appendonly", "no")
     yield
     redis.config_set("appendonly", "yes")
+    await_rewrite(redis)
+
+
+def await_rewrite(redis: Redis) -> None:
     while (log := redis.info("persistence"))["aof_rewrite_in_progress"] or log["aof_rewrite_scheduled"]:
         time.sleep(1)
 

@@ -17,12 +17,13 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.growth import Growth, unlogged
+from benchmarks.growth import Growth, await_rewrite, unlogged
 from benchmarks.stages import Grown, Stage
 from benchmarks.suites import Answers, Query, Suite, evenly
 from resight.client import Client
 from resight.ranking.match.shortlist import GLANCE, THOROUGH, Candidate, by_code_words, by_visual_words
 from resight.ranking.nearest import nearest
+from resight.store.stores import stores
 from resight.vision.arrays import Descriptors
 from resight.vision.verify.subject import Subject
 from resight.warm_up import use_one_thread
@@ -93,6 +94,7 @@ def time_searches(client: Client, gallery: Grown, suite: Suite, count: int, meth
     queries = evenly(suite.queries, count)
     for query in queries:
         gallery.rehearse(suite.folder / str(query.image), method)
+    await_rewrite(stores().redis)  # Each start has the log rewritten, which keeps a core busy.
     answers = {name: Answers(queries, [], []) for name in (BARE, GROWN)}
     for turn, query in enumerate(queries):
         for name in (BARE, GROWN)[:: 1 if turn % 2 else -1]:
