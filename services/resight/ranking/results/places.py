@@ -1,5 +1,6 @@
 """Where two files match: a place for each pair of pages, and spans for the frames of a video."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 from resight.contract.matches import Match
@@ -28,12 +29,12 @@ def with_match(
 ) -> MatchedPlace:
     """A page's strength is how much of the query agrees with it. A frame's also needs close pixels.
 
-    Features alone cannot choose among the frames of a fixed camera, which all agree on the background.
+    The frames of one scene all agree on the background, so there the count of features weighs less.
     """
     strength = _agreement(match)
     if is_frame(place):
         closeness = 1 / (1 + residual(ours, theirs, match.transform)) if theirs else 0
-        strength = (match.inliers + FEW_INLIERS) * closeness
+        strength = math.sqrt(match.inliers + FEW_INLIERS) * closeness
     return place.model_copy(update={"strength": round(strength, 5), "hit_outline": match.hit_outline})
 
 

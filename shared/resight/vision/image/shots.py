@@ -102,8 +102,7 @@ class Span[T]:
         return True
 
     def chosen(self, end: float) -> Sample[T]:
-        if self._settled:
-            return self._reference
+        """The reference, unless the span has ended so soon after it that an earlier frame is more central."""
         return min(self._candidates, key=lambda sample: abs(sample.time - (self.start + end) / 2))
 
     def is_still(self, time: float) -> bool:
@@ -137,7 +136,8 @@ class Span[T]:
         return bool(inside.sum() >= LEAST_OVERLAP * len(corners))
 
     def _settle(self) -> None:
-        self._settled, self._candidates = True, []
+        self._settled = True
+        self._candidates.append(self._previous)
         self._reference, self._corners = self._previous, self._previous.corners
 
 
