@@ -44,7 +44,13 @@ class Connections:
     ) -> Reply:
         lines: list[bytes] = []
         pieces: list[bytes] = []
-        sends: list[object] = []
+        sends = 0
+
+        def count_send(*_addresses: object) -> int:
+            nonlocal sends
+            sends += 1
+            return int(pycurl.PREREQFUNC_OK)
+
         headers = headers | {
             "x-amz-content-sha256": "UNSIGNED-PAYLOAD",  # This saves hashing the body.
             "x-amz-security-token": keys.session_token or "",  # An empty header is left out.
@@ -59,7 +65,7 @@ class Connections:
         curl.setopt(pycurl.HTTPHEADER, [f"{name}:{value}" for name, value in headers.items()])
         curl.setopt(pycurl.HEADERFUNCTION, lines.append)
         curl.setopt(pycurl.WRITEFUNCTION, pieces.append)
-        curl.setopt(pycurl.PREREQFUNCTION, lambda *addresses: sends.append(addresses) or 0)
+        curl.setopt(pycurl.PREREQFUNCTION, count_send)
         if body is not None:
             curl.setopt(pycurl.POSTFIELDS, body)
         _perform(curl)
@@ -70,7 +76,7 @@ class Connections:
             self._idle.append(curl)
         fields = (line.decode("latin-1").partition(":") for line in lines)
         found = {name.lower(): value.strip() for name, _, value in fields}
-        return Reply(status, found, b"".join(pieces), len(sends) > 1)
+        return Reply(status, found, b"".join(pieces), sends > 1)
 
     def _take(self) -> pycurl.Curl:
         try:

@@ -41,7 +41,12 @@ def source_digest(module: str) -> str:
 
 def _compiled[Function: Callable[..., Any]](function: Function, fastmath: bool) -> Function:
     config.CACHE_LOCATOR_CLASSES = LOCATORS  # type: ignore[attr-defined]
-    options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath, "no_cfunc_wrapper": True}
+    options: dict[str, Any] = {
+        "nogil": True,
+        "error_model": "numpy",
+        "fastmath": fastmath,
+        "no_cfunc_wrapper": True,
+    }
     return cast(Function, njit(cache=True, **options)(function))
 
 

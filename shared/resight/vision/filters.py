@@ -4,8 +4,10 @@ A kernel is given by its half: the centre tap, then those to one side of it.
 """
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from resight.vision.arrays import Bytes, Floats
 from resight.vision.compiled import kernel
@@ -28,7 +30,8 @@ def box(side: int) -> Floats:
 
 def chained(first: Floats, second: Floats) -> Floats:
     """The kernel that does the work of both."""
-    both = np.convolve(*(np.concatenate([half[:0:-1], half]) for half in (first, second)))
+    one, other = (np.concatenate([half[:0:-1], half]) for half in (first, second))
+    both = np.convolve(one, other)
     return np.asarray(both[len(both) // 2 :], np.float32)
 
 
@@ -92,7 +95,7 @@ def _run(plane: Bytes | Floats, times: Floats | None, y: int, x: int) -> Vector:
     return values if times is None else values * load(times, (y, x), RUN)
 
 
-def _wide(plane: Bytes | Floats) -> Bytes | Floats:
+def _wide(plane: NDArray[Any]) -> NDArray[Any]:
     if plane.shape[1] >= RUN:
         return np.ascontiguousarray(plane)
     wide = np.zeros((len(plane), RUN), plane.dtype)

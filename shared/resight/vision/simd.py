@@ -16,6 +16,7 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from resight.vision.arrays import Floats
 from resight.vision.compiled import kernel
 
 FEATURES = frozenset(cpu_target.target_context.codegen().magic_tuple()[2].split(","))  # of this processor
@@ -48,7 +49,7 @@ def padded(count: int, lanes: int = LANES) -> int:
 
 
 @kernel
-def aligned(shape: tuple[int, ...]) -> Any:
+def aligned(shape: tuple[int, ...]) -> Floats:
     """Uninitialised floats that start on a cache line. A load across two lines costs twice as much."""
     size = 1
     for side in shape:
@@ -60,7 +61,7 @@ def aligned(shape: tuple[int, ...]) -> Any:
 
 def _operation(define: Callable[..., Any]) -> Callable[..., Any]:
     """`define` takes the arguments' types, and returns a signature and what emits the instructions."""
-    return intrinsic(prefer_literal=True)(define)  # type: ignore[no-any-return]
+    return intrinsic(prefer_literal=True)(define)
 
 
 @_operation
@@ -237,7 +238,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     """Of the first argument's item at the second. A negative index does not count from the end."""
     array, index = signature.args[:2]
     if isinstance(index, types.BaseTuple):
-        places = zip(cgutils.unpack_tuple(builder, values[1]), index, strict=True)
+        places = zip(cgutils.unpack_tuple(builder, values[1]), signature.args[1], strict=True)
     else:
         places = zip([values[1]], [index], strict=True)
     indices = [context.cast(builder, place, kind, types.intp) for place, kind in places]

@@ -80,7 +80,7 @@ class _Graph:
     def attention(self, projected: str) -> str:
         parts = [f"{projected}.{part}" for part in ("queries", "keys", "values")]
         self._nodes.append(helper.make_node("Split", [projected], parts, axis=2))
-        heads = np.shape(self._weights["last_norm"])[1] // HEAD_WIDTH
+        heads = np.asarray(self._weights["last_norm"]).shape[1] // HEAD_WIDTH
         return self._operator("MultiHeadAttention", *parts, num_heads=heads, domain=FUSED)
 
     def serialized(self, results: tuple[str, ...]) -> bytes:

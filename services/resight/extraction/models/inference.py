@@ -40,7 +40,8 @@ def embed_text(model: Model, text: str) -> Floats:
     # The model was trained on lower case.
     ids = _tokenizer(model).encode(text.lower(), truncation=Truncation(TEXT_TOKENS)).ids
     words = np.load(_built(model, "words.npy"), mmap_mode="r")
-    return _tower(model, "text").run({"words": np.asarray(words[ids], np.float32)}, True)[0][0]
+    (embedding,) = _tower(model, "text").run({"words": np.asarray(words[ids], np.float32)}, True)
+    return embedding.ravel()
 
 
 def _image_tower(

@@ -59,7 +59,7 @@ def dinov2(published: Published) -> Parts:
 
 def siglip(published: Published) -> Parts:
     vision, text = _within(published, "vision_model"), _within(published, "text_model")
-    tables = {
+    tables: dict[str, NDArray[Any]] = {
         "positions": vision("embeddings.position_embedding.weight"),
         "words": text("embeddings.token_embedding.weight").astype(np.float16),
     }
@@ -109,7 +109,9 @@ def _projection(convolution: Linear, mean: tuple[float, ...], deviation: tuple[f
     """The model's first convolution as a matrix product, with its colour normalisation folded in."""
     weight = convolution.weight.transpose(0, 2, 3, 1) / np.array(deviation, np.float32)
     bias = convolution.bias - (weight @ np.array(mean, np.float32)).sum(axis=(1, 2))
-    return Linear(np.asarray(weight.reshape(len(bias), -1) / 255, np.float32), bias, exact=True)
+    return Linear(
+        np.asarray(weight.reshape(len(bias), -1) / 255, np.float32), np.asarray(bias, np.float32), exact=True
+    )
 
 
 def _linear(published: Published, name: str) -> Linear:

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from io import BytesIO
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageCms
@@ -21,7 +22,7 @@ def in_srgb(pixels: Bytes, profile: bytes | None) -> Bytes:
         return pixels
     if (lights := _lights(profile, transform)) is None:
         return _transformed(pixels, transform)
-    return _mixed(np.require(pixels, requirements="CW"), lights, hdr.srgb_levels())
+    return _mixed(np.require(pixels, requirements=["C", "W"]), lights, hdr.srgb_levels())
 
 
 def warm_up() -> None:
@@ -49,7 +50,7 @@ def _lights(profile: bytes, transform: ImageCms.ImageCmsTransform) -> Floats | N
     return lights if np.abs(errors).max() <= INVISIBLE_SHIFT else None
 
 
-def _colorants(profile: ImageCms.core.CmsProfile) -> Floats:
+def _colorants(profile: Any) -> Floats:
     """(3, 3) the XYZ of red, green and blue. NaN where the profile has none."""
     tags = profile.red_colorant, profile.green_colorant, profile.blue_colorant
     return np.array([tag[0] if tag else (np.nan,) * 3 for tag in tags], np.float32)

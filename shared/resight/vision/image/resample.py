@@ -45,7 +45,7 @@ def _taps(start: float, end: float, length: int, count: int, sharp: bool) -> tup
     for n in range(count):
         low = start + (n + 0.5) * step - width / 2
         first = max(0, min(math.floor(low + sharp / 2), length - taps))
-        total = 0.0
+        total = weight = 0.0
         for tap in range(taps):
             if sharp:
                 x = 2 * (first + tap + 0.5 - low) / width - 1
@@ -90,7 +90,7 @@ def _resample(values: Bytes, channels: int, tops: Ints, down: Floats, lefts: Int
 
 
 @kernel
-def _sum_rows(values: Bytes, top: int, weights: Floats, start: int, end: int, line: Floats) -> None:
+def _sum_rows(values: Bytes, top: int, weights: Floats, start: np.int64, end: int, line: Floats) -> None:
     """Of the columns from `start` up to `end`. The last two runs may overlap."""
     if end < RUN:
         for x in range(start, end):

@@ -64,7 +64,9 @@ class Viewport:
         else:
             reduced = image.resize(self.target, Image.Resampling.HAMMING, window, REDUCING_GAP)
             pixels = np.asarray(displayed(reduced, profile))
-        return Picture(np.require(turned(pixels, self.orientation), requirements="CW"), self.size, self.box)
+        return Picture(
+            np.require(turned(pixels, self.orientation), requirements=["C", "W"]), self.size, self.box
+        )
 
 
 def size_of(image: Image.Image | Bytes) -> Size:

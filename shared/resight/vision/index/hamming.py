@@ -67,5 +67,5 @@ def _close(queries: Ints, codes: Ints, threshold: int) -> Ints:
 
 
 @kernel
-def _nibble(codes: Ints, code: int, place: int) -> int:
+def _nibble(codes: Ints, code: int, place: int) -> np.int64:
     return np.int64(codes[np.uint64(code), place >> 4]) >> 4 * (place & 15) & 15

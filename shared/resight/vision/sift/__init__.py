@@ -50,7 +50,8 @@ def detect(grey: Bytes, count: int, weigh: Callable[[], Floats] | None = None) -
     # Sites are visited in the order in which they were found, so that neighbours share the cache.
     chosen = _strongest(strengths, count)
     oriented = in_halves(lambda half: orientations(atlas, sites, chosen[half]), len(chosen))
-    chosen, angles = map(np.concatenate, zip(*oriented, strict=True))
+    (first, first_angles), (second, second_angles) = oriented
+    chosen, angles = np.concatenate([first, second]), np.concatenate([first_angles, second_angles])
     kept = _strongest(strengths[chosen], count)
     chosen, angles = chosen[kept], angles[kept]
     halves = in_halves(lambda half: describe(atlas, sites[chosen[half]], angles[half]), len(chosen))

@@ -26,7 +26,7 @@ def extrema(levels: Floats, columns: int, least_response: float) -> Floats:
     found = []
     for y in range(BORDER, rows - BORDER):
         for n in range(_extreme_samples(levels, columns, y, SAMPLE_SHARE * least_response, samples)):
-            point = _refined(levels, columns, np.int64(samples[n, 0]), y, np.int64(samples[n, 1]))
+            point = _refined(levels, columns, int(samples[n, 0]), y, int(samples[n, 1]))
             row, column, mark = int(point[1] + 0.5), int(point[0] + 0.5), int(point[2] + 1.5)
             if point[3] >= least_response and taken[row, column] != mark:
                 taken[row, column] = mark

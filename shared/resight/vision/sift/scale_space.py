@@ -1,5 +1,6 @@
 """The Gaussian pyramid."""
 
+import inspect
 import math
 from typing import NamedTuple
 
@@ -43,7 +44,8 @@ def empty_pyramid(rows: int, columns: int) -> Pyramid:
     """Every octave spans the whole picture, edge to edge, so that no side of it is favoured."""
     octaves = _octaves(rows, columns)
     # Allocated by NumPy, which asks for huge pages.
-    return Pyramid(aligned.py_func((octaves[-1].bottom if octaves else 0, _row_length(columns))), octaves)
+    shape = octaves[-1].bottom if octaves else 0, _row_length(columns)
+    return Pyramid(inspect.unwrap(aligned)(shape), octaves)
 
 
 def fill_first(atlas: Floats, octave: Octave, grey: Bytes) -> None:

@@ -104,12 +104,12 @@ def _like_letters(runs: Ints, boxes: Ints, areas: Ints, across: Ints, down: Ints
             level, upright = abs(dy) < TAN_22_5 * abs(dx), abs(dx) < TAN_22_5 * abs(dy)
             line = 0 if level else 2 if upright else 1 + 2 * (dx * dy < 0)
             directions[label, line + 4 * ((dx if level else dy) < 0)] += np.sqrt(dx * dx + dy * dy)
-    for n in np.flatnonzero(kept):
-        sums, imbalance = directions[n], 0.0
+    for label in np.flatnonzero(kept):
+        sums, imbalance = directions[label], 0.0
         for line in range(4):
             imbalance += abs(sums[line] - sums[line + 4])
         total, sideways, upward = sums.sum() + 1, sums[0] + sums[4], sums[2] + sums[6]
-        kept[n] = (
+        kept[label] = (
             1 - imbalance / total >= LEAST_SYMMETRY
             and sideways + upward >= LEAST_AXIAL * total
             and min(sideways, upward) >= LEAST_EACH_AXIS * total

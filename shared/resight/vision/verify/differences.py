@@ -41,7 +41,7 @@ def marks(overlap: Overlap) -> tuple[dict[str, float], Canvas, Bools]:
     one, other = _strokes(greys, canvas.inside)
 
     our_energy, their_energy = _windows(one, one), _windows(other, other)
-    correlations = _windows(one, other) / np.sqrt(our_energy * their_energy + 1e-3)
+    correlations = np.asarray(_windows(one, other) / np.sqrt(our_energy * their_energy + 1e-3), np.float32)
     we, they = _inked(our_energy), _inked(their_energy)
     if _quantiles(correlations[they], 0.25)[0] < EXACT:
         bent = _flowed(one, other)
@@ -123,7 +123,7 @@ def _sobel_squares(grey: Bytes) -> tuple[float, float]:
             before, after = line[x + 1] - line[x], line[x + 2] - line[x + 1]
             row_slopes += (after + before) * (after + before)
             row_bends += (after - before) * (after - before)
-        slopes, bends = slopes + row_slopes, bends + row_bends
+        slopes, bends = slopes + float(row_slopes), bends + float(row_bends)
     return slopes, bends
 
 
@@ -156,12 +156,12 @@ def _flowed(ours: Floats, theirs: Floats) -> Floats:
     estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     estimator.setFinestScale(0)
     estimator.setCoarsestScale(1)
-    flow = estimator.calc(one, other, np.zeros((*one.shape, 2), np.float32))
+    rough = estimator.calc(one, other, np.zeros((*one.shape, 2), np.float32))
     # Blank paper says nothing of the flow, so it takes that of the marks around it.
     weights = np.dstack([cv2.blur(np.abs(one - np.float32(128)), (5, 5)) + 0.01] * 2)
-    flow = cv2.blur(cv2.medianBlur(flow, 5) * weights, (11, 11)) / cv2.blur(weights, (11, 11))
+    flow = cv2.blur(cv2.medianBlur(rough, 5) * weights, (11, 11)) / cv2.blur(weights, (11, 11))
     flow *= np.array([columns / size[0], rows / size[1]], np.float32)
-    shifts = cv2.resize(flow, (columns, rows))
+    shifts = cv2.resize(np.asarray(flow, np.float32), (columns, rows))
     return np.asarray(cv2.remap(ours, shifts, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP), np.float32)
 
 
