@@ -34,7 +34,7 @@ $(RUNNING): $(VENV)/installed FORCE
 FORCE:
 
 test: $(VENV)/installed-dev $(NODE_MODULES)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: $(VENV)/installed-dev $(NODE_MODULES)
 	$(BIN)/ruff check

@@ -7,7 +7,20 @@ from contextlib import ExitStack, suppress
 import pytest
 
 from resight.client import ResightError
+from resight.jobs.engine.compiling import warming_up
 from tests.instance import Instance
+
+
+def pytest_configure():
+    with warming_up():  # so that test processes and services take turns to compile
+        pass
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A folder's tests share servers, so they stay in one process."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.nodeid.split("/")[1].partition("::")[0]))
 
 
 @pytest.fixture(scope="session")
