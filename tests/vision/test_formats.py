@@ -217,7 +217,7 @@ def test_pq_is_not_washed_out():
 def test_a_jpeg_xl_is_turned_and_keeps_its_facts():
     exif = Image.Exif()
     exif.update({0x112: 6, 0x110: "Box Brownie"})
-    read = read_all(bytes(imagecodecs.jpegxl_encode_jpeg(encoded(PHOTO, exif=exif), usecontainer=True)))
+    read = read_all(bytes(imagecodecs.jpegxl_encode_jpeg(encoded(PHOTO, exif=exif))))
     assert difference(read.pictures[0].pixels, PHOTO.rotate(-90, expand=True)) < 3
     assert read.contents.facts.camera == "Box Brownie"
 

@@ -44,7 +44,7 @@ def compare_part(pair: Pair, index: int) -> PairVerdict | Better:
     files, headers, limits = pair
     start, end = index * PART_SECONDS, (index + 1) * PART_SECONDS
     sounds = [_sound(file, header, start, end, limits) for file, header in zip(files, headers, strict=True)]
-    if not all(map(_sound_alike, *sounds, strict=True)):
+    if not all(map(_sound_alike, *sounds, strict=False)):
         return PairVerdict(differences=["sound"], place=Place(time=start))
 
     tolerance = (
