@@ -22,7 +22,6 @@ NEAR_MISSES, NEAR_ODDS = 2, -4  # So many misses, with at least these log odds, 
 # Among near-alike things the embedding cannot say which is right, so more of them are suspects too.
 FAMILIAR, SUSPECTS = 0.3, 12  # the likeness of the query's crowd from which that is so, and how many
 EXPLAINED, EXPLAINED_FEATURES = 0.5, 0.7  # With these shares of the query in one hit, no more is looked for.
-SUBJECT = 0.2  # the share of a query from which a lone thing in it is its subject
 DETAILED, LARGE = 600, 700  # pixels a side, from which a query may hold a small thing, and several things
 
 
@@ -82,10 +81,7 @@ class Matcher:
             if not self._same:
                 yield from self._with_suspects(slanted)
         side = self._ours.longest
-        if self._same:
-            may_hold_more = side >= LARGE and not self._has_one_subject
-        else:
-            may_hold_more = side >= DETAILED or bool(self._suspects)
+        may_hold_more = side >= LARGE or (not self._same and (side >= DETAILED or self._suspects))
         if may_hold_more and not self._is_explained:
             yield from self._with_suspects(_proposal(close(self._ours), self._gallery))
 
@@ -116,14 +112,6 @@ class Matcher:
     @property
     def _needs_further_views(self) -> bool:
         return not self._same and not self._is_explained
-
-    @property
-    def _has_one_subject(self) -> bool:
-        """As a photo of a book on a table has. A collage or a shelf gives small hits, or hits apart."""
-        matches = [pair.match for pair in self._same.values() if pair.match]
-        outline = np.array(matches[0].query_outline)
-        centres = np.array([np.mean(match.query_outline, axis=0) for match in matches])
-        return matches[0].query_coverage >= SUBJECT and share_within(centres, outline) == 1
 
     @property
     def _is_explained(self) -> bool:
