@@ -13,7 +13,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 IN_FIREFOX = os.environ.get("RESIGHT_TEST_BROWSER") == "firefox"
-NAMES = ["firefox-esr", "firefox"] if IN_FIREFOX else ["chromium", "chromium-browser", "google-chrome"]
+CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]  # quickest first
+NAMES = ["firefox-esr", "firefox"] if IN_FIREFOX else CHROMIUMS
 BROWSER = next(filter(None, map(shutil.which, NAMES)), None)
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "color_scheme": "dark"}
 QUIET_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]

@@ -126,7 +126,7 @@ def test_an_upgrade_finds_the_other_pages_and_keeps_a_file_that_it_cannot_read(s
 def test_an_upgrade_waits_until_redis_has_room_for_two_indexes(private_stack):
     stack = private_stack("--extraction", "1", "--ranking", "1")
     with stack.redis() as redis, stack.client() as client:
-        redis.set("ballast", bytes(50_000_000))  # so that the few pictures do not change the shares
+        redis.setrange("ballast", 50_000_000, "x")  # so that the few pictures do not change the shares
         redis.config_set("maxmemory", round(1.7 * redis.info("memory")["used_memory"]))
         put_store(stack, NAME, 1)
         collection = client.collection(NAME)

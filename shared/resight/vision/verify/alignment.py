@@ -152,7 +152,7 @@ def _fit(ours: View, theirs: View) -> Fit:
 def _matches(ours: Whitened, theirs: Whitened) -> tuple[Floats, Floats, Floats]:
     """Keypoints of similar features in each picture, and the pairs' weights, heaviest first."""
     pairs = close_pairs(ours.signs, theirs.signs, SIGN_DISTANCE, MATCHES_A_FEATURE)
-    here, there = pairs.T.astype(np.int64)
+    here, there = pairs.T.astype(np.int64, order="C")
     weights = discount_bursts(_closeness(ours.vectors, theirs.vectors, pairs), here, there)
     order = np.argsort(-weights)[: np.count_nonzero(weights >= LEAST_WEIGHT)]
     return ours.keypoints.take(here[order], 0), theirs.keypoints.take(there[order], 0), weights[order]
