@@ -3,11 +3,12 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlencode
 
-from playwright.sync_api import Browser, Response
+from playwright.sync_api import Browser, Error, Response
 
 from resight.contract.duplicates import DuplicatePage
 from resight.contract.jobs import Job
@@ -154,8 +155,10 @@ class Page(Interface):
 
     def find_duplicates(self) -> None:
         def is_fresh(reply: Response) -> bool:
-            found = "/duplicates?" in reply.url and DuplicatePage.model_validate_json(reply.body()).found
-            return bool(found and found > asked)
+            with suppress(Error):  # A late reply to the view before has no body.
+                found = "/duplicates?" in reply.url and DuplicatePage.model_validate_json(reply.body()).found
+                return bool(found and found > asked)
+            return False
 
         self._open("duplicates")
         asked = datetime.now(UTC)
