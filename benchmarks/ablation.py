@@ -8,16 +8,13 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
-
 from benchmarks.suites import Answers, Suite
 from benchmarks.verdict.gallery import MemoryGallery, described
 from resight.contract.collections import CollectionSettings
-from resight.indexing.postings import local_rows
 from resight.ranking.interface import Gallery, Query, Ranked
 from resight.ranking.match.baselines import bag_of_words, cross_index
 from resight.ranking.match.shortlist import GLANCE, THOROUGH, Candidate, by_code_words, by_visual_words
-from resight.vision.arrays import Bytes, Descriptors
+from resight.vision.arrays import Descriptors
 from resight.vision.verify.subject import Subject
 from resight.warm_up import use_one_thread
 
@@ -36,17 +33,6 @@ ORDERS: dict[str, Order] = {
     "thorough": thorough,
 }
 SETTINGS = {"code_bits": 64}, {"code_bits": 256}, {"alpha": 0.05}, {"whiten": False}
-
-
-class Counted(MemoryGallery):
-    """With the one row that the baselines read."""
-
-    def __init__(self, pictures: list[Descriptors], settings: CollectionSettings) -> None:
-        super().__init__(pictures, settings)
-        self._features = np.stack([local_rows(picture, settings)["features"] for picture in pictures])
-
-    def rows(self, name: str) -> Bytes:
-        return self._features if name == "features" else super().rows(name)
 
 
 def main() -> None:
@@ -68,7 +54,7 @@ def main() -> None:
         ]
         print(title, Answers(queries, rankings, []).quality(), flush=True)
 
-    gallery = Counted(stored, CollectionSettings())
+    gallery = MemoryGallery(stored, CollectionSettings())
     for name, order in ORDERS.items():
         report(name, order, gallery)
     for changed in SETTINGS:

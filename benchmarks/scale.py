@@ -98,9 +98,7 @@ def time_searches(client: Client, gallery: Grown, suite: Suite, count: int, meth
     answers = {name: Answers(queries, [], []) for name in (BARE, GROWN)}
     for turn, query in enumerate(queries):
         for name in (BARE, GROWN)[:: 1 if turn % 2 else -1]:
-            _, rankings, seconds = suite.ask(client.collection(name), [query])
-            answers[name].rankings.extend(rankings)
-            answers[name].seconds.extend(seconds)
+            answers[name].extend(suite.ask(client.collection(name), [query]))
     for name, own in answers.items():
         times = {"median_ms": own.milliseconds(), "95th_ms": own.milliseconds(95)}
         show(mode=suite.mode, collection=name, **times, **(own.quality() if suite.mode == "match" else {}))

@@ -40,9 +40,7 @@ def main() -> None:
             for name, peer in peers.items():
                 answers[name].seconds.extend(map(peer.search, turn))
             for name, collection in ours.items():
-                _, rankings, seconds = suite.ask(collection, turn)
-                answers[name].rankings.extend(rankings)
-                answers[name].seconds.extend(seconds)
+                answers[name].extend(suite.ask(collection, turn))
     for name, peer in peers.items():
         answers[name].rankings.extend(peer.rankings())
 

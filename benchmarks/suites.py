@@ -76,6 +76,11 @@ class Answers(NamedTuple):
     rankings: list[list[str]]
     seconds: list[float]
 
+    def extend(self, later: Answers) -> None:
+        """With the answers to the next few of its queries."""
+        self.rankings.extend(later.rankings)
+        self.seconds.extend(later.seconds)
+
     def quality(self) -> dict[str, float]:
         """By family of group."""
         scores = defaultdict(list)

@@ -7,13 +7,12 @@ from contextlib import ExitStack, suppress
 import pytest
 
 from resight.client import ResightError
-from resight.jobs.engine.compiling import warming_up
+from resight.jobs.engine.compiling import compile_in_turn
 from tests.instance import Instance
 
 
 def pytest_configure():
-    with warming_up():  # so that test processes and services take turns to compile
-        pass
+    compile_in_turn()  # with the other test process, and the services
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -12,7 +12,7 @@ from resight.contract.methods import METHODS
 from resight.contract.status import Limits
 from resight.extraction.local import working_size
 from resight.extraction.parts import describe, describe_query, late_parts
-from resight.indexing.postings import encode_entries
+from resight.indexing.postings import encode_entries, local_rows
 from resight.store.descriptors import pack_descriptors, unpack_descriptors
 from resight.store.packing import packed, unpacked
 from resight.store.shard import three_bytes
@@ -49,6 +49,7 @@ class MemoryGallery:
     def __init__(self, pictures: list[Descriptors], settings: CollectionSettings) -> None:
         self.settings, self.images, self.allowed = settings, len(pictures), np.ones(len(pictures), np.bool_)
         self._pictures, self.signs = pictures, Signs()
+        self._features = np.stack([local_rows(picture, settings)["features"] for picture in pictures])
         entries, self._tables = [encode_entries(picture, settings) for picture in pictures], {}
         for table in entries[0]:
             lists, bodies = map(np.concatenate, zip(*(own[table] for own in entries), strict=True))
@@ -71,8 +72,8 @@ class MemoryGallery:
         return encode(np.stack([picture["embedding"] for picture in self._pictures]))
 
     def rows(self, name: str) -> Bytes:
-        assert name == "embedding"
-        return self._embeddings
+        """Only those that `match` reads."""
+        return self._embeddings if name == "embedding" else self._features
 
     def stored(self, slots: Sequence[int]) -> list[Descriptors | None]:
         return [self._pictures[slot] for slot in slots]

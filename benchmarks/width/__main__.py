@@ -27,7 +27,7 @@ from benchmarks.width.inputs import make_files
 from benchmarks.width.interfaces import ADDED, SEARCHED, Interface
 from resight.client import Client, CollectionClient, Upload
 from tests.drawings import drawn
-from tests.faults.breaking import WORKERS, children
+from tests.faults.breaking import WORKERS, peak_bytes
 from tests.instance import Instance
 from tests.page.browser import launch
 
@@ -39,13 +39,22 @@ FACTS = "file:width >= 100 and file:format = jpeg"
 type Task = Callable[[Interface], None]
 
 
+def median_ms(measure: Callable[[], float], repeats: int = REPEATS) -> str:
+    """`measure` does the work, and returns the time at which it started."""
+    seconds: list[float] = []
+    while len(seconds) < repeats and sum(seconds) < ENOUGH_SECONDS:
+        started = measure()
+        seconds.append(time.perf_counter() - started)
+    return f"{statistics.median(seconds) * 1000:,.0f} ms"
+
+
 def timed(what: str, action: Callable[[], object], repeats: int = 1) -> None:
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
+    def measure() -> float:
+        started = time.perf_counter()
         action()
-        seconds.append(time.perf_counter() - start)
-    print(f"{what:52} {statistics.median(seconds) * 1000:9.0f} ms", flush=True)
+        return started
+
+    print(f"{what:52} {median_ms(measure, repeats):>12}", flush=True)
 
 
 def tasks(files: dict[str, Path], queries: list[Path], folder: Path) -> Iterator[tuple[str, Task]]:
@@ -65,16 +74,16 @@ def tasks(files: dict[str, Path], queries: list[Path], folder: Path) -> Iterator
     yield "Check", methodcaller("check")
 
 
-def median_time(task: Task, interface: Interface) -> str:
-    seconds: list[float] = []
+def cell(task: Task, interface: Interface) -> str:
+    def measure() -> float:
+        interface.started = time.perf_counter()
+        task(interface)
+        return interface.started
+
     try:
-        while len(seconds) < REPEATS and sum(seconds) < ENOUGH_SECONDS:
-            interface.started = time.perf_counter()
-            task(interface)
-            seconds.append(time.perf_counter() - interface.started)
+        return median_ms(measure)
     except NotImplementedError:
         return ""
-    return f"{statistics.median(seconds) * 1000:,.0f} ms"
 
 
 def through_each_interface(instance: Instance, chosen: list[tuple[str, Task]]) -> None:
@@ -87,9 +96,7 @@ def through_each_interface(instance: Instance, chosen: list[tuple[str, Task]]) -
         }
         print("| |", " | ".join(ways), "|\n" + "|---" * (1 + len(ways)) + "|")
         for label, task in chosen:
-            print(
-                f"| {label} |", " | ".join(median_time(task, way) for way in ways.values()), "|", flush=True
-            )
+            print(f"| {label} |", " | ".join(cell(task, way) for way in ways.values()), "|", flush=True)
 
 
 def through_the_client(instance: Instance, client: Client, query: Path) -> None:
@@ -106,10 +113,8 @@ def through_the_client(instance: Instance, client: Client, query: Path) -> None:
     timed("rebuild the index", collection.reindex)
 
 
-def resident_mb(instance: Instance) -> dict[str, int]:
-    """Of the first process of each service."""
-    pages = {name: Path(f"/proc/{children(instance.pid(name))[0]}/statm").read_text() for name in WORKERS}
-    return {name: int(counts.split()[1]) * 4096 // 10**6 for name, counts in pages.items()}
+def peak_mb(instance: Instance) -> dict[str, int]:
+    return {service: peak_bytes(instance, service) // 10**6 for service in WORKERS}
 
 
 def under_load(client: Client, collection: CollectionClient, suite: Suite, bulk: int) -> None:
@@ -166,9 +171,9 @@ def main() -> None:
         through_each_interface(instance, chosen)
         if not options.only:
             through_the_client(instance, client, queries[0])
-            print("resident MB before the load:", resident_mb(instance))
+            print("peak MB before the load:", peak_mb(instance))
             under_load(client, collection, suite, options.bulk)
-            print("resident MB after it:", resident_mb(instance))
+            print("peak MB after it:", peak_mb(instance))
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ class Mirror:
         self._sizes: dict[str, tuple[Ints, int]] = {}
         self._selections: LRUCache[bytes, Selection] = LRUCache(32)
         self._groups: LRUCache[str, Ints] = LRUCache(4)
-        self._records: LRUCache[int, Record | None] = LRUCache(256)
+        self._records: LRUCache[int, Record] = LRUCache(256)
 
     def follow(self, states: list[State]) -> None:
         with self._lock:
@@ -105,11 +105,14 @@ class Mirror:
         """The record of each picture's file. None where it has just gone."""
         files = self.files[list(slots)].tolist()
         with self._lock:
+            states = self.states
             found = {file: self._records.get(file) for file in files}
-            missing = [file for file, record in found.items() if record is None]
-            fetched = dict(zip(missing, self.index.records(missing), strict=True))
-            self._records.update(fetched)
-        return [found[file] or fetched[file] for file in files]
+        missing = [file for file, record in found.items() if record is None]
+        found.update(zip(missing, self.index.records(missing), strict=True))
+        with self._lock:
+            if self.states is states:  # Otherwise they may be outdated already.
+                self._records.update((file, record) for file, record in found.items() if record)
+        return [found[file] for file in files]
 
     def select(self, conditions: Filter | None) -> Bools:
         """(slots,) the pictures of the files that pass a filter. The array is shared: do not change it."""

@@ -1,7 +1,6 @@
 """Has the processes of a machine share the work of compiling numba's kernels."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,20 +14,19 @@ POLL_SECONDS = 0.01  # Loading a kernel from the cache takes about this long, an
 log = structlog.get_logger()
 
 
-@contextmanager
-def warming_up() -> Iterator[None]:
+def compile_in_turn(is_warm: Callable[[], bool] = lambda: False) -> None:
     """From here on, one process compiles each kernel while the others wait, and then find it in the cache.
 
-    That also keeps two from writing the cache's index at once. A kernel that is first needed after this
-    block is logged, since some user has waited for it.
+    That also keeps two from writing the cache's index at once. A kernel that is first needed once the
+    process `is_warm` is logged, since some user has waited for it.
     """
-    load_or_compile, is_warm = Dispatcher.compile, False
+    load_or_compile = Dispatcher.compile
 
     def in_turn(kernel: Any, signature: Any) -> Any:
         folder, name = kernel.stats.cache_path, kernel.py_func.__qualname__
         if folder is None or signature in kernel.overloads:
             return load_or_compile(kernel, signature)
-        if is_warm:
+        if is_warm():
             log.warning("kernel missed by the warm-up", kernel=name, signature=str(signature))
         # A caller's lock is always taken before its callees', so no two processes wait for each other.
         turn = FileLock(Path(folder, f"{name}.lock"), is_singleton=True)
@@ -36,7 +34,3 @@ def warming_up() -> Iterator[None]:
             return load_or_compile(kernel, signature)
 
     Dispatcher.compile = in_turn  # type: ignore[method-assign, assignment]
-    try:
-        yield
-    finally:
-        is_warm = True

@@ -25,7 +25,7 @@ from resight.contract.status import Service
 from resight.jobs.engine import presence
 from resight.jobs.engine.board import Claim, board
 from resight.jobs.engine.broker import consume
-from resight.jobs.engine.compiling import warming_up
+from resight.jobs.engine.compiling import compile_in_turn
 from resight.jobs.engine.processes import keep_running, on_stop
 from resight.jobs.engine.queues import queues
 from resight.jobs.engine.step import Next, Outcome, Step, Wait
@@ -66,7 +66,7 @@ class Worker:
         self._warm_up, self._on_pulse, self._first_step = warm_up, on_pulse, first_step
         self._handlers: dict[bytes, tuple[type[Step], Handler[Any]]] = {}
         self._claims: list[Claim] = []  # two, while a long step makes way for a search
-        self._is_busy = self._is_stopping = False
+        self._is_warm = self._is_busy = self._is_stopping = False
         Worker.current = self
 
     def handle[S: Step](self, kind: type[S], handler: Handler[S]) -> None:
@@ -81,11 +81,12 @@ class Worker:
         """The life of one process."""
         on_stop(self._stop)
         faulthandler.register(signal.SIGALRM, chain=True)  # says where the step hangs
+        compile_in_turn(lambda: self._is_warm)
         try:
-            with warming_up():
-                self._warm_up()
+            self._warm_up()
         except Exception:
             log.exception("warm-up failed")  # the steps that meet the same fault will say so
+        self._is_warm = True
         gc.freeze()  # or each full collection would walk all that numba and the libraries have loaded
         Thread(target=self._pulse, daemon=True).start()
         consume(self._service, queues(self._service), self._on_message)
