@@ -11,7 +11,7 @@ from benchmarks.verdict.scores import Hits
 from resight.contract.collections import CollectionSettings
 from resight.ranking.match.matcher import Matcher
 from resight.ranking.match.pairs import Judge
-from resight.vision.verify.evidence import Evidence, examine, glance
+from resight.vision.verify.evidence import Evidence, examine, glance, with_marks
 from resight.vision.verify.geometry import inverse
 from resight.vision.verify.overlap import Overlap
 from resight.vision.verify.subject import Subject
@@ -59,11 +59,15 @@ class Oracle:
     def at_a_glance(self, evidence: Evidence) -> None:
         self._glanced = evidence.measures
 
+    def may_be_related(self, examined: Evidence) -> bool:
+        return True
+
     def __call__(self, evidence: Evidence, context: Callable[[], dict[str, float]]) -> Verdict:
         stored, measures = self._paths[id(evidence.overlap.theirs.descriptors)], evidence.measures | context()
         self.examined.append(Examined(stored, self._glanced, measures))
         if self._swaps and (glanced := _swapped(evidence.overlap)):
-            self.examined.append(Examined(stored, glanced.measures, examine(glanced).measures | context()))
+            other_way = with_marks(examine(glanced)).measures | context()
+            self.examined.append(Examined(stored, glanced.measures, other_way))
         answer, support = self._query.answers.get(stored), measures["support"]
         if answer in ("copy", "view") and (support > 6 or measures["agreement"] > 0.5):
             return Verdict(0.9, answer)

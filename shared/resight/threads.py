@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from typing import Self
 
 THREADS = 3  # so that a short stage does not queue behind the embedding
 
@@ -34,25 +35,29 @@ def serially() -> Iterator[None]:
 
 
 class Ahead[Result]:
-    """Work that is done once, when its result is wanted, unless it was started alongside before."""
+    """Work that is done once: alongside if it was started and a thread came free, else by whoever wants it.
+
+    So nobody waits for work that has not begun, and any thread may use this.
+    """
 
     def __init__(self, work: Callable[[], Result]) -> None:
         self._work = cache(work)
         self._started: Future[Result] | None = None
 
-    def start(self) -> None:
-        self._started = self._started or alongside(self._work)
+    def start(self) -> Self:
+        if not (self._started or _is_serial.get()):
+            self._started = alongside(self._work)
+        return self
 
     def result(self) -> Result:
-        return self._started.result() if self._started else self._work()
+        return self._started.result() if self._started and not self._started.cancel() else self._work()
 
 
 def side_by_side[First, Second](
     first: Callable[[], First], second: Callable[[], Second]
 ) -> tuple[First, Second]:
-    """Both results. This thread does the second too if no other has begun it, so any thread may call this."""
-    pending = alongside(second)
-    return first(), second() if pending.cancel() else pending.result()
+    ahead = Ahead(second).start()
+    return first(), ahead.result()
 
 
 def in_halves[Result](work: Callable[[slice], Result], count: int) -> tuple[Result, Result]:

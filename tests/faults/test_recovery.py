@@ -6,6 +6,8 @@ from PIL import Image
 
 from resight.client import Upload
 from resight.store import keys
+from resight.vision.image.pages import BATCH_PICTURES
+from tests.documents import bound
 from tests.faults.breaking import crash_redis, current_log, kill_child, paused
 from tests.faults.postings import index_of, postings
 from tests.instance import eventually
@@ -178,3 +180,22 @@ def test_a_search_outlives_the_extraction_process_that_held_its_late_parts(frail
         eventually(lambda: submitted.poll().timings)
         kill_child(frail, "extraction")
     assert [hit.id for hit in submitted.result(60).hits] == ["1"]
+
+
+def test_a_later_round_outlives_that_process_too_and_keeps_what_earlier_ones_found(frail, collection):
+    fill(collection, 2)
+    shelf = scene(9, (1200, 900))
+    shelf.paste(scene(1).resize((240, 180)), (800, 600))
+    pages = [scene(0, (480, 360)), *(scene(20 + n, (200, 150)) for n in range(BATCH_PICTURES - 1)), shelf]
+
+    with paused(frail, "ranking"):
+        submitted = collection.submit_search(bound(pages, "TIFF"))
+        first_round = eventually(lambda: submitted.poll().timings)
+        os.killpg(frail.pid("extraction"), signal.SIGSTOP)
+    eventually(lambda: len(submitted.poll().timings) == 2)
+    with paused(frail, "ranking"):
+        os.killpg(frail.pid("extraction"), signal.SIGCONT)
+        eventually(lambda: not first_round.items() <= submitted.poll().timings.items())
+        kill_child(frail, "extraction")
+    found = {hit.id: hit.query_page for hit in submitted.result(60).hits}
+    assert found == {"0": 1, "1": len(pages)}

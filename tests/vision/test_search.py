@@ -9,17 +9,20 @@ from resight.contract.collections import CollectionSettings
 from resight.extraction.parts import describe
 from resight.indexing.postings import encode_entries, in_format_1
 from resight.ranking.interface import Query
-from resight.ranking.match import shortlist
+from resight.ranking.match import matcher, shortlist
 from resight.ranking.match.verified import same_things, verified
 from resight.vision.image.decode import decode
+from resight.vision.verify import evidence
 from resight.vision.verify.subject import Subject
+from resight.vision.verify.views import close
+from tests import documents
 from tests.synthetic import encoded, scene
 
 SETTINGS = CollectionSettings(model="none")
 
 
-def query(picture):
-    return whole_query(decode(encoded(picture), 512, 10**8), SETTINGS)
+def query(picture, side=512):
+    return whole_query(decode(encoded(picture), side, 10**8), SETTINGS)
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +56,23 @@ def test_only_a_query_that_no_glance_settles_needs_its_embedding(pictures):
         hits = verified(Query(Watched(query(scene(seed)), embedding=embeddings[0])), gallery).hits
         assert [hit.slot for hit in hits] == expected
         assert ("embedding" in read) == (not expected)
+
+
+def test_the_marks_of_unrelated_pages_are_not_read(monkeypatch):
+    sheets, read, marks = [documents.page(seed)[0] for seed in range(5)], [], evidence.marks
+    stored = [describe(decode(encoded(sheet), 1000, 10**8), SETTINGS) for sheet in sheets]
+    monkeypatch.setattr(evidence, "marks", lambda overlap: read.append(overlap.theirs) or marks(overlap))
+    hits = verified(Query(query(documents.scanned(sheets[2], 0), 1000)), MemoryGallery(stored, SETTINGS)).hits
+    assert [hit.slot for hit in hits] == [2]
+    assert read and all(theirs.descriptors is stored[2] for theirs in read)
+
+
+@pytest.mark.parametrize("tiled", [False, True])
+def test_a_page_whose_illustrations_are_tiles_gets_no_close_view(pictures, monkeypatch, tiled):
+    sheet, looked = documents.page(1, scene(3), share=0.3)[0], []
+    monkeypatch.setattr(matcher, "close", lambda ours: looked.append(ours) or close(ours))
+    hits = verified(Query(query(sheet, 1000), tiled=tiled), MemoryGallery(pictures, SETTINGS)).hits
+    assert ([hit.slot for hit in hits], bool(looked)) == ([3], not tiled)
 
 
 def test_the_other_versions_of_a_plain_copy_are_found_too(pictures):

@@ -18,7 +18,7 @@ from resight.vision.image.decode import decode
 from resight.vision.sift import detect, inverted
 from resight.vision.sift.text_regions import CELL, separation, text_regions
 from resight.vision.verify.alignment import Alignment, best_fit, refined
-from resight.vision.verify.evidence import examine, glance
+from resight.vision.verify.evidence import examine, glance, with_marks
 from resight.vision.verify.geometry import area, is_regular, moved, plain_misfit, scaling, shared_outline
 from resight.vision.verify.overlap import Overlap
 from resight.vision.verify.subject import Subject
@@ -169,7 +169,7 @@ def test_no_map_breaks_the_evidence(two, entries):
     for matrix in np.reshape(entries, (3, 3)), np.eye(3) + np.reshape(entries, (3, 3)) * [[1], [1], [0]]:
         alignment = Alignment(matrix.astype(float), points, points, np.full(3, 9, np.float32))
         if overlap := Overlap.of(*two, alignment):
-            evidence = examine(glance(overlap))
+            evidence = with_marks(examine(glance(overlap)))
             assert np.isfinite(list(evidence.measures.values())).all()
             assert 0 <= shipped_verdict()(evidence).score <= 1
             assert all(np.isfinite(polygon).all() for polygon in evidence.differences)
@@ -188,7 +188,7 @@ def test_matches_on_a_line_or_a_point_never_collapse_a_map(seed, width, on_point
 def test_the_verdict_reads_only_what_is_measured_and_support_never_lowers_it():
     ours = Subject(described(photo("coffee")))
     overlap = Overlap.of(ours, ours, best_fit([ours.view], ours).alignment())
-    evidence, model = examine(glance(overlap)), shipped_verdict()
+    evidence, model = with_marks(examine(glance(overlap))), shipped_verdict()
     assert set(model.inputs) == {*evidence.measures, "likeness", "crowd", "lead over the crowd"}
     vector = np.random.default_rng(0).random(len(model.inputs), np.float32)
     odds = []

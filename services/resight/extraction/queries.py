@@ -65,13 +65,12 @@ def extract_query(step: ExtractQuery, claim: Claim) -> Next:
         with open_stored(step.query) as reader:
             longest = max(_working_size(kind, method) for kind in kinds)
             batch = _read(reader, step.query, longest, step.reading.cursor, tiles=method.mode == "match")
-    # A ticket that lapses starts the search over, which is cheap only in the first round.
-    eager = step.eager or step.round > 0
     extracted = [_key(claim, step.round, kinds.index(kind)) for kind in kinds]
     for key, kind in dict(zip(extracted, kinds, strict=True)).items():
         words = describe_text(text, kind) if text else {}
         pictures = [
-            words | _described(picture, kind, method, eager=eager) for picture in with_pauses(batch.pictures)
+            words | _described(picture, kind, method, eager=step.eager)
+            for picture in with_pauses(batch.pictures)
         ]
         save_query(key, pictures if step.query else [words])
     # The last round has been ranked. A round that starts over has stored its descriptors under the same keys.
@@ -151,8 +150,14 @@ def _reading(batch: Batch, before: Reading | None) -> Reading:
         StoredPicture(serial=0, place=picture.place, size=picture.size, box=picture.box, tile=picture.tile)
         for picture in batch.pictures
     ]
-    damage = (before.damage if before else None) or batch.damage
-    return Reading(pictures=pictures, cursor=batch.cursor, progress=batch.progress, damage=damage)
+    before = before or Reading()
+    return Reading(
+        pictures=pictures,
+        start=before.cursor,
+        cursor=batch.cursor,
+        progress=batch.progress,
+        damage=before.damage or batch.damage,
+    )
 
 
 def _described(picture: Picture, kind: CollectionSettings, method: Method, *, eager: bool) -> Descriptors:

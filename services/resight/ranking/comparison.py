@@ -16,7 +16,6 @@ from resight.ranking.results.alignment import gathered, settled
 from resight.ranking.results.places import place_of, position, standing, with_match
 from resight.ranking.results.tiles import (
     QueryPicture,
-    are_variants,
     is_fragment,
     is_tile,
     on_whole_pages,
@@ -55,7 +54,8 @@ def _compared(
     found = compare(ours.descriptors, theirs.descriptors, settings, further=further)
     if found.match is None:
         return ComparisonResult(**dict(found))
-    if is_fragment(found.match, ours.where, theirs.where) and are_variants(ours.page, theirs.page, settings):
+    is_doubtful = is_fragment(found.match, ours.where, theirs.where)
+    if is_doubtful and ours.page.is_variant_of(theirs.page, theirs.page.descriptors, settings):
         return ComparisonResult(score=0, match=None, points=[])
     match = on_whole_pages(found.match, ours.where, theirs.where)
     place = with_match(

@@ -58,6 +58,7 @@ class Query:
 
     descriptors: Descriptors
     further: bool = True  # whether further views of it are worth their cost, if its own finds nothing
+    tiled: bool = False  # whether parts of it are searched by themselves
 
 
 class Ranked(NamedTuple):

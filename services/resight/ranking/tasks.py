@@ -6,7 +6,7 @@ from resight.jobs.engine.board import Claim, board
 from resight.jobs.engine.step import Next, Outcome, Wait
 from resight.jobs.pauses import with_pauses
 from resight.jobs.queries import LapsedError, load_query
-from resight.jobs.steps.queries import CloseBatch, ExtractQuery, Rank, Reading
+from resight.jobs.steps.queries import CloseBatch, ExtractQuery, Rank
 from resight.ranking.results.alignment import settled
 from resight.ranking.results.collection import SearchedCollection
 from resight.ranking.results.findings import merged
@@ -26,7 +26,7 @@ def rank(step: Rank, claim: Claim) -> Next:
     try:
         return _rank(step, claim)
     except LapsedError:
-        return ExtractQuery(**dict(step) | {"reading": Reading(), "eager": True})
+        return ExtractQuery(**dict(step) | {"reading": step.reading.rewound(), "eager": True})
 
 
 def _rank(step: Rank, claim: Claim) -> Next:

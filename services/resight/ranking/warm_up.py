@@ -15,7 +15,7 @@ from resight.vision.similar.texture import patterns
 from resight.vision.sketch.contours import BINS, CELLS, likeness
 from resight.vision.vectors import differences, dots, encode
 from resight.vision.verify.alignment import best_fit
-from resight.vision.verify.evidence import examine, glance
+from resight.vision.verify.evidence import examine, glance, with_marks
 from resight.vision.verify.overlap import Overlap
 from resight.vision.verify.subject import Subject
 from resight.vision.verify.verdict import shipped_verdict
@@ -36,7 +36,7 @@ def warm_up() -> None:
     if (alignment := best_fit([ours.view.mirror, ours.view], ours).alignment()) and (
         overlap := Overlap.of(ours, ours, alignment)
     ):
-        shipped_verdict()(examine(glance(overlap)))
+        shipped_verdict()(with_marks(examine(glance(overlap))))
     detect(picture.grey, 50)  # for a query's further views
     offers()
     _look_up()

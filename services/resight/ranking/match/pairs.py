@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from resight.contract.matches import Match, Point
 from resight.vision.verify.alignment import Alignment, best_fit, frame_on_frame
-from resight.vision.verify.evidence import Evidence, examine, glance
+from resight.vision.verify.evidence import Evidence, examine, glance, with_marks
 from resight.vision.verify.geometry import Shape, inverse, moved
 from resight.vision.verify.overlap import Overlap
 from resight.vision.verify.subject import Subject, View
@@ -19,6 +19,8 @@ FRAME_SUPPORT, FEW_FEATURES = 0.5, 150  # Frame on frame counts for so much, and
 
 class Judge(Protocol):
     def at_a_glance(self, evidence: Evidence) -> Verdict | None: ...
+
+    def may_be_related(self, examined: Evidence) -> bool: ...
 
     def __call__(self, evidence: Evidence, context: Callable[[], dict[str, float]]) -> Verdict: ...
 
@@ -55,6 +57,7 @@ def verify(
             evidence = glance(overlap)
             if not (verdict := judge.at_a_glance(evidence)):
                 evidence = examine(evidence)
+                evidence = with_marks(evidence) if judge.may_be_related(evidence) else evidence
                 verdict = judge(evidence, context)
             if verdict.rank > best.verdict.rank:
                 best = Pair(verdict, evidence.overlap.alignment, _match(verdict, evidence), best.support)

@@ -8,6 +8,7 @@ import numpy as np
 
 from resight.ranking.interface import Gallery
 from resight.ranking.order import best
+from resight.threads import side_by_side
 from resight.vision.arrays import Bytes, Ints
 from resight.vision.index.cross_index import code_word_matches, look_up
 from resight.vision.index.lists import ListReader, Matches
@@ -40,6 +41,7 @@ KERNEL_WIDTH = 0.75  # of the threshold: a match this far away has a weight of 1
 # falls, by a tenth for each factor of ten.
 SMALL, TIGHTENING = 10_000, -0.045
 CROWDED = 1.5  # the median support of a batch that makes the next one worth aligning
+PLAIN = 3  # the support from which the index knows whether a candidate is mirrored
 HYPOTHESES = 8  # matches of a candidate that RANSAC starts from
 
 NO_DETAIL = "The picture has too little detail to match. Send a larger or sharper one."
@@ -48,6 +50,7 @@ NO_DETAIL = "The picture has too little detail to match. Send a larger or sharpe
 class Candidate(NamedTuple):
     slot: int
     support: float  # the weight of the matches that agree on one map
+    is_upright: bool = False  # plainly, so that the query's mirror image need not be aligned with it
 
 
 def reader(gallery: Gallery, effort: Effort) -> ListReader:
@@ -56,8 +59,10 @@ def reader(gallery: Gallery, effort: Effort) -> ListReader:
 
 def matches_of(sides: Sequence[View], gallery: Gallery, effort: Effort) -> Matches:
     """The postings that match a view's features, and its mirror image's if given."""
-    codes = _codes(sides, gallery)
-    words = shipped().words(root_sift(sides[0].features.descriptors), effort.probes)
+    codes, words = side_by_side(
+        lambda: _codes(sides, gallery),
+        lambda: shipped().words(root_sift(sides[0].features.descriptors), effort.probes),
+    )
     return look_up(codes, words, reader(gallery, effort), round(_threshold(gallery, effort)), effort.rounds)
 
 
@@ -95,7 +100,8 @@ def by_visual_words(view: View, gallery: Gallery, effort: Effort) -> Iterator[Ca
         there = unpack_keypoints(matches.tails[kept])
         supports, _, inliers = ransac(here, there, votes.weights[kept], groups, HYPOTHESES)
         order = np.argsort(-np.add.reduceat(votes.votes[kept] * inliers, groups[:, 0]), kind="stable")
-        yield from map(Candidate, votes.slots[batch[order]].tolist(), supports[order].tolist(), strict=True)
+        columns = votes.slots[batch], supports, (supports >= PLAIN) & (votes.mirrored[batch] == 0)
+        yield from map(Candidate, *(column[order].tolist() for column in columns), strict=True)
         if np.median(supports) < CROWDED:
             return
 

@@ -25,9 +25,8 @@ OUTSTANDING = 1.5  # the support in the index that makes one of them worth it
 def verified(query: Query, gallery: Gallery) -> Ranking:
     if len(query.descriptors["sift"]) == 0:
         return Ranking([], NO_DETAIL)
-    return Ranking(
-        _in_blocks(Matcher(Subject(query.descriptors), gallery, shipped_verdict()).hits(query.further))
-    )
+    matcher = Matcher(Subject(query.descriptors), gallery, shipped_verdict())
+    return Ranking(_in_blocks(matcher.hits(query.further, query.tiled)))
 
 
 def same_things(descriptors: Descriptors, gallery: Gallery) -> list[Ranked]:

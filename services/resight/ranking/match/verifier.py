@@ -53,21 +53,22 @@ class Verifier:
             Ahead(lambda: ours.descriptors["embedding"]) if "embedding" in ours.descriptors else None
         )
         self._looks: dict[int | None, Looks] = {}  # of a hit's embedding, and under None of the query's
-        self._subjects: LRUCache[int, Subject] = LRUCache(KEPT)
+        self._subjects: LRUCache[int, Ahead[Subject | None]] = LRUCache(KEPT)
 
     def verify(
         self, proposed: Iterable[Candidate], views: Sequence[View], *, again: bool = False
     ) -> Iterator[Hit]:
         """The candidates that are copies or views. `again` gives another chance to those that have failed."""
         failures = skips = 0
-        for slot, support in proposed:
+        for slot, support, is_upright in proposed:
             earlier = self.others.get(slot)
             if slot in self.same or (earlier and (not again or support < earlier.support)):
                 continue
             policy = AGAIN if again else LATER if self.same else FIRST
+            sides = views if is_upright else both_ways(views)
             if not self._passes(policy.fetch, slot, support):
                 skips += 1
-            elif (pair := self._pair(slot, both_ways(views), policy.look)).verdict.is_same:
+            elif (pair := self._pair(slot, sides, policy.look)).verdict.is_same:
                 failures = skips = 0
                 yield slot, pair
             else:
@@ -84,11 +85,19 @@ class Verifier:
             if (pair := self._pair(slot, views, SUSPECT)).verdict.is_same:
                 yield slot, pair
 
+    def expect(self, slots: Iterable[int]) -> None:
+        """Fetches and decodes these pictures alongside, so that they are ready when their turn comes."""
+        for slot in slots:
+            self._fetching(slot, decoded=True).start()
+
     def subject(self, slot: int) -> Subject | None:
         """None if the picture has just gone."""
-        if slot not in self._subjects and (stored := self._gallery.stored([slot])[0]):
-            self._subjects[slot] = Subject(stored)
-        return self._subjects.get(slot)
+        return self._fetching(slot, decoded=False).result()
+
+    def others_like(self, slot: int) -> list[int]:
+        """The pictures that `look_alikes` will propose if this one is the first hit."""
+        nearest = looks.nearest(LATER.fetch.likeness) if (looks := self._looks_of(slot)) else []
+        return [other for other in nearest if other != slot]
 
     @property
     def variants(self) -> list[Hit]:
@@ -105,6 +114,14 @@ class Verifier:
     def guide(self) -> Looks | None:
         """What proposes candidates. If a hit was found without the query's embedding, the hit's will do."""
         return self._looks_of(None if None in self._looks else next(iter(self.same), None))
+
+    def _fetching(self, slot: int, *, decoded: bool) -> Ahead[Subject | None]:
+        def fetch() -> Subject | None:
+            (stored,) = self._gallery.stored([slot])
+            theirs = Subject(stored) if stored else None
+            return theirs.decoded() if theirs and decoded else theirs
+
+        return self._subjects.setdefault(slot, Ahead(fetch))
 
     def _looks_of(self, hit: int | None) -> Looks | None:
         if self.embedding and hit not in self._looks:

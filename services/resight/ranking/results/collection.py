@@ -9,12 +9,12 @@ from resight.contract.searches import Search
 from resight.jobs.recovery import current_mirror, ready_states
 from resight.jobs.steps.queries import Finding, Target
 from resight.ranking.gallery import StoredGallery
-from resight.ranking.interface import Query, Ranked
+from resight.ranking.interface import Ranked
 from resight.ranking.methods import RANKERS
 from resight.ranking.results.alignment import gathered
 from resight.ranking.results.folding import Folded, at_least, fold
 from resight.ranking.results.places import is_frame, place_of, position, standing, with_match
-from resight.ranking.results.tiles import QueryPicture, are_variants, is_fragment, is_tile, on_whole_pages
+from resight.ranking.results.tiles import QueryPicture, is_fragment, is_tile, on_whole_pages
 from resight.vision.arrays import Bools
 
 MOST_OVERRULED = 16  # tiles, after which the query is taken for one of many forms on a template
@@ -87,6 +87,8 @@ class SearchedCollection:
         seen, overruled = [], 0
         for hit in self._ranked(picture, allowed):
             seen.append(hit.slot)
+            if hit.match and not is_tile(picture.where):
+                picture.page.kinds[hit.slot] = hit.match.kind
             if not self._is_overruled(hit, picture):
                 yield hit
             elif (overruled := overruled + 1) == MOST_OVERRULED:
@@ -97,8 +99,7 @@ class SearchedCollection:
                 return
 
     def _ranked(self, picture: QueryPicture, allowed: Bools) -> Iterator[Ranked]:
-        query = Query(picture.descriptors, picture.further)
-        ranking = RANKERS[str(self._search.method)](query, self._gallery(allowed))
+        ranking = RANKERS[str(self._search.method)](picture.query, self._gallery(allowed))
         self.notes[-1] = ranking.note
         return at_least(ranking.hits, self._search.min_score)
 
@@ -106,9 +107,9 @@ class SearchedCollection:
         if not (hit.match and is_fragment(hit.match, picture.where, self._mirror.picture(hit.slot))):
             return False
         slots = self._mirror.slots_of(int(self._mirror.files[hit.slot]))
-        pages = slots[(slots <= hit.slot) & ~self._mirror.places["tile"][slots]]
-        (their_page,) = self.gallery.stored(pages[-1:].tolist())
-        return their_page is not None and are_variants(picture.page, their_page, self.gallery.settings)
+        page = int(slots[(slots <= hit.slot) & ~self._mirror.places["tile"][slots]][-1])
+        (theirs,) = self.gallery.stored([page])
+        return theirs is not None and picture.page.is_variant_of(page, theirs, self.gallery.settings)
 
     def _gallery(self, allowed: Bools) -> StoredGallery:
         return StoredGallery(self._mirror, self._target.uid, self._target.plan.settings, allowed)

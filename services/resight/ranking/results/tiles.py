@@ -4,13 +4,15 @@ The headers of two receipts are copies of each other, though the receipts are va
 matches only a fragment of both pages, the whole pages are compared too.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from resight.contract.collections import CollectionSettings
-from resight.contract.matches import Match, Point
+from resight.contract.matches import Kind, Match, Point
+from resight.ranking.interface import Query
 from resight.ranking.match.verified import compare
 from resight.store.pictures import StoredPicture
 from resight.vision.arrays import Descriptors
@@ -18,11 +20,30 @@ from resight.vision.arrays import Descriptors
 FRAGMENT = 0.7  # of a page. A match that covers more of either page has left little to compare.
 
 
+@dataclass(eq=False)
+class Page:
+    """A whole page. All its tiles ask for the same verdicts on it, so it keeps them."""
+
+    descriptors: Descriptors
+    is_tiled: bool = False
+    kinds: dict[Hashable, Kind | None] = field(default_factory=dict)  # of its match with other pages, by name
+
+    def is_variant_of(self, name: Hashable, theirs: Descriptors, settings: CollectionSettings) -> bool:
+        if name not in self.kinds:
+            match = compare(self.descriptors, theirs, settings, further=False).match
+            self.kinds[name] = match.kind if match else None
+        return self.kinds[name] == "variant"
+
+
 class QueryPicture(NamedTuple):
     where: StoredPicture | None  # None for words
     descriptors: Descriptors
-    page: Descriptors  # of the whole page, which is itself unless it is a tile
+    page: Page  # which is itself, unless it is a tile
     further: bool = True  # as in Query
+
+    @property
+    def query(self) -> Query:
+        return Query(self.descriptors, self.further, self.page.is_tiled and not is_tile(self.where))
 
 
 def query_pictures(
@@ -31,9 +52,9 @@ def query_pictures(
     """Tiles follow their page."""
     pictures: list[QueryPicture] = []
     for where, descriptors in zip(places, described, strict=True):
-        pictures.append(
-            QueryPicture(where, descriptors, pictures[-1].page if is_tile(where) else descriptors)
-        )
+        page = pictures[-1].page if is_tile(where) else Page(descriptors)
+        page.is_tiled |= is_tile(where)
+        pictures.append(QueryPicture(where, descriptors, page))
     return pictures
 
 
@@ -58,11 +79,6 @@ def is_fragment(match: Match, ours: StoredPicture | None, theirs: StoredPicture 
         return False
     match = on_whole_pages(match, ours, theirs)
     return max(match.query_coverage, match.hit_coverage) < FRAGMENT
-
-
-def are_variants(our_page: Descriptors, their_page: Descriptors, settings: CollectionSettings) -> bool:
-    match = compare(our_page, their_page, settings, further=False).match
-    return match is not None and match.kind == "variant"
 
 
 def _area(outline: list[Point]) -> float:

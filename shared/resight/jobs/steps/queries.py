@@ -24,9 +24,14 @@ class Reading(Message):
     """How far a query's file has been read."""
 
     pictures: list[StoredPicture] = []  # the latest few
+    start: Cursor | None = None  # where they began
     cursor: Cursor | None = None  # where the next ones begin. None at the start and at the end.
     progress: float = 0
     damage: str | None = None
+
+    def rewound(self) -> Reading:
+        """To read the latest few again."""
+        return Reading(cursor=self.start, damage=self.damage)
 
 
 class Target(Message):

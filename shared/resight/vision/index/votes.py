@@ -8,13 +8,14 @@ from resight.vision.arrays import Floats, Ints
 from resight.vision.compiled import kernel
 from resight.vision.index.labels import labelled
 from resight.vision.index.lists import Matches
-from resight.vision.verify.ransac import discount_bursts
+from resight.vision.verify.ransac import LEAST_WEIGHT, discount_bursts
 
 
 class Votes(NamedTuple):
     """A picture stands twice if it matches both upright and mirrored."""
 
     slots: Ints  # (pictures,)
+    mirrored: Ints  # (pictures,) 1 or 0
     totals: Floats  # (pictures,)
     pictures: Ints  # (matches,) the one that each votes for
     weights: Floats  # (matches,) They fall with distance, and with repeats in the one picture.
@@ -31,11 +32,11 @@ def count_votes(matches: Matches, kernel_width: float) -> Votes:
 @kernel
 def _count(
     features: Ints, sided_slots: Ints, keypoints: Ints, closeness: Floats
-) -> tuple[Ints, Floats, Ints, Floats, Floats]:
+) -> tuple[Ints, Ints, Floats, Ints, Floats, Floats]:
     distinct, pictures = labelled(sided_slots)
     weights, totals = closeness.copy(), np.zeros(len(distinct), np.float32)
     if not len(distinct):
-        return distinct, totals, pictures, weights, weights
+        return distinct, distinct, totals, pictures, weights, weights
     # In a large collection, most pictures have one match, which cannot be part of a burst.
     several = np.flatnonzero(np.bincount(pictures)[pictures] > 1)
     _, ours = labelled(pictures[several] << 32 | features[several])
@@ -44,7 +45,7 @@ def _count(
     votes = (weights / np.sqrt(1 + np.bincount(features, weights))[features]).astype(np.float32)
     for n, picture in enumerate(pictures):
         totals[picture] += votes[n]
-    return distinct // 2, totals, pictures, weights, votes
+    return distinct // 2, distinct % 2, totals, pictures, weights, votes
 
 
 @kernel
@@ -53,6 +54,10 @@ def grouped(votes: Votes, chosen: Ints) -> tuple[Ints, Ints]:
     places = np.full(len(votes.slots), -1, np.int32)
     places[chosen] = np.arange(len(chosen))
     matches = np.flatnonzero(places[votes.pictures] >= 0)
+    least = np.zeros(len(votes.slots), np.float32)  # Every picture keeps its heaviest match.
+    for n in matches:
+        least[votes.pictures[n]] = min(LEAST_WEIGHT, max(least[votes.pictures[n]], votes.weights[n]))
+    matches = matches[votes.weights[matches] >= least[votes.pictures[matches]]]
     groups = places[votes.pictures[matches]]
     bounds, sizes = np.empty((len(chosen), 2), np.int64), np.bincount(groups)
     bounds[:, 1] = np.cumsum(sizes)

@@ -21,13 +21,12 @@ from resight.vision.verify.geometry import (
     moved,
     scaling,
 )
-from resight.vision.verify.ransac import discount_bursts, ransac
+from resight.vision.verify.ransac import LEAST_WEIGHT, discount_bursts, ransac
 from resight.vision.verify.subject import Subject, View, Whitened
 
 SIGN_DISTANCE = 40  # of 128: descriptors whose signs differ more are not compared in full
 MATCHES_A_FEATURE = 32  # A feature with more is part of a pattern, and weighs next to nothing.
 KERNEL_WIDTH = 0.25  # a match whose cosine is this far below 1 has a weight of 1 / e
-LEAST_WEIGHT = 0.02  # lighter matches only cost time
 HYPOTHESES = 40
 MIRROR_HANDICAP = 0.8  # on its support, so that a symmetric thing is not taken for mirrored
 

@@ -1,6 +1,7 @@
 """Everything that is measured of two aligned pictures, as one vector with named entries.
 
-A glance compares them as they lie, which settles most pairs. An examination takes several times as long.
+A glance compares them as they lie, which settles most pairs. An examination takes as long again, and
+reading the marks of print ten times as long.
 """
 
 import math
@@ -49,7 +50,7 @@ def glance(overlap: Overlap) -> Evidence:
 
 
 def examine(glanced: Evidence) -> Evidence:
-    """Goes on from a glance: shifts patches, corrects the alignment by them, and reads marks."""
+    """Goes on from a glance: shifts patches, and corrects the alignment by them."""
     cells, measures, _ = glanced
     patches = match_patches(cells.canvas)
     correction, consistent = patches.correction()
@@ -59,15 +60,17 @@ def examine(glanced: Evidence) -> Evidence:
     colours = Colours(cells.canvas, patches.found)
     measures = measures | patches.agreement(cells) | colours.agreement() | colours.agreement_of_shapes()
     measures["agreeing patches, on one map"] = consistent
-    disagreements = [(cells.canvas, colours.changed)]
-    if (
-        measures["best correlation"] >= WORTH_A_SHARP_LOOK
-        and measures["support"] + consistent >= WORTH_READING
-    ):
-        marked, canvas, changed = marks(cells.canvas.overlap)
-        measures |= marked
-        disagreements.append((canvas, changed))
-    return Evidence(cells, measures, disagreements)
+    return Evidence(cells, measures, [(cells.canvas, colours.changed)])
+
+
+def with_marks(examined: Evidence) -> Evidence:
+    """Goes on from an examination, if the two are aligned well enough to compare their finest marks."""
+    cells, measures, disagreements = examined
+    support = measures["support"] + measures["agreeing patches, on one map"]
+    if measures["best correlation"] < WORTH_A_SHARP_LOOK or support < WORTH_READING:
+        return examined
+    marked, canvas, changed = marks(examined.overlap)
+    return Evidence(cells, measures | marked, [*disagreements, (canvas, changed)])
 
 
 def _canvas(overlap: Overlap) -> Canvas:

@@ -19,6 +19,7 @@ DRIFT = 0.3
 TURN_COSINE = math.cos(math.radians(30))  # how far a keypoint's angle may differ from the prediction
 SCALE_RATIO = 1.7  # and its diameter
 STRETCH = 3.0  # the most that a map may stretch one direction more than another
+LEAST_WEIGHT = 0.02  # Lighter matches, as of one letter with all its repeats, only cost time.
 PLACES = 128  # a side of the grid in which each place counts once
 
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from resight.vision.arrays import Bytes, Floats
 from resight.vision.image.picture import resized
-from resight.vision.sift import detect, in_units, inverted
+from resight.vision.sift import Features, detect, in_units, inverted
 from resight.vision.verify.geometry import Matrix, moved, scaling
 from resight.vision.verify.subject import Subject, View
 
+NEGATIVE_FEATURES = 300  # A negative keeps every feature, so the strongest are enough.
 TILT = 2.0  # SIFT bears a tilt of about 1.5 by itself, so these views reach 3: a slant of 70 degrees.
 TILT_DIRECTIONS = (90, 0, 45, 135)  # degrees
 TILTED_SIDE, TILTED_FEATURES = 360, 350
@@ -22,7 +23,8 @@ TILES = 6  # a side of the grid in whose tiles features compete
 
 
 def negative(subject: Subject) -> list[View]:
-    return [View(inverted(subject.view.features), inverted=True)]
+    frames, descriptors = (each[:NEGATIVE_FEATURES] for each in subject.view.features)
+    return [View(inverted(Features(frames, descriptors)), inverted=True)]
 
 
 def tilted(subject: Subject) -> list[View]:
