@@ -1,33 +1,55 @@
 """Which thread does the work."""
 
+import sys
 from threading import Barrier, Event, get_ident
 
-from resight.threads import THREADS, Ahead, alongside, in_halves, serially, side_by_side
+import pytest
+
+from resight import threads
+from resight.threads import THREADS, Ahead, each_alongside, in_halves, serially, side_by_side
 
 
-def test_work_stays_on_this_thread_only_within_serially():
+@pytest.fixture(autouse=True)
+def idle_cores(monkeypatch):
+    monkeypatch.setattr(threads, "CORES", 10**6)
+
+
+def doers(seconds):
+    """Of two pieces of work. The first gives another thread so long to take up the second."""
+    begun = Event()
+    return set(
+        side_by_side(lambda: (begun.wait(seconds), get_ident())[1], lambda: begun.set() or get_ident())
+    )
+
+
+def test_work_is_shared_except_within_serially():
+    assert len(doers(30)) == 2
     with serially():
-        assert {alongside(get_ident).result(), *side_by_side(get_ident, get_ident)} == {get_ident()}
-    assert alongside(get_ident).result() != get_ident()
+        assert doers(0.1) == {get_ident()}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells whether its cores are busy.")
+def test_work_stays_on_this_thread_while_the_cores_are_busy(monkeypatch):
+    monkeypatch.setattr(threads, "CORES", 0)
+    assert doers(0.1) == {get_ident()}
 
 
 def test_work_is_split_even_while_every_thread_is_taken():
-    all_taken = Barrier(THREADS)
+    all_taken = Barrier(1 + THREADS)
 
-    def split():
+    def split(_):
         all_taken.wait(30)
         return in_halves(lambda half: "abcde"[half], 5)
 
-    pending = [alongside(split) for _ in range(THREADS)]
-    assert [each.result(30) for each in pending] == [("ab", "cde")] * THREADS
+    assert each_alongside(split, range(1 + THREADS)) == [["ab", "cde"]] * (1 + THREADS)
 
 
-def test_work_that_was_started_ahead_is_done_once_even_if_no_thread_comes_free():
-    release, doers = Event(), []
-    busy = [alongside(release.wait, 30) for _ in range(THREADS)]
-    ahead = Ahead(lambda: doers.append(get_ident())).start()
+def test_work_that_no_thread_took_up_is_done_once():
+    release, done = Event(), []
+    busy = [Ahead(lambda: release.wait(30)).start() for _ in range(THREADS)]
+    ahead = Ahead(lambda: done.append(get_ident())).start()
     ahead.result()
     release.set()
-    assert all(each.result(30) for each in busy)
+    assert all(each.result() for each in busy)
     ahead.start().result()
-    assert doers == [get_ident()]
+    assert done == [get_ident()]

@@ -11,6 +11,7 @@ from benchmarks.verdict.scores import Hits
 from resight.contract.collections import CollectionSettings
 from resight.ranking.match.matcher import Matcher
 from resight.ranking.match.pairs import Judge
+from resight.threads import serially
 from resight.vision.verify.evidence import Evidence, examine, glance, with_marks
 from resight.vision.verify.geometry import inverse
 from resight.vision.verify.overlap import Overlap
@@ -33,7 +34,8 @@ class Searcher:
 
     def examined(self, query: Example, *, swaps: bool) -> list[Examined]:
         oracle = Oracle(query, self._paths, swaps)
-        self._search(query, oracle)
+        with serially():  # An oracle judges one pair at a time.
+            self._search(query, oracle)
         return oracle.examined
 
     def answers(self, models: Sequence[VerdictModel]) -> list[tuple[Example, Hits]]:

@@ -1,43 +1,25 @@
-"""Threads for a query's independent stages. They shorten a search whenever a core is idle."""
+"""Threads for a query's independent stages. They shorten a search while a core is idle, and only then."""
 
 import os
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from typing import Self
 
 THREADS = 3  # so that a short stage does not queue behind the embedding
+CORES = os.cpu_count() or 1
 
 _is_serial = ContextVar("is_serial", default=False)
 
 
-def alongside[**Arguments, Result](
-    work: Callable[Arguments, Result], *arguments: Arguments.args, **named: Arguments.kwargs
-) -> Future[Result]:
-    """Starts work that spends its time outside the interpreter's lock. It must not call this in turn."""
-    if not _is_serial.get():
-        return _threads().submit(work, *arguments, **named)
-    done = Future[Result]()
-    done.set_result(work(*arguments, **named))
-    return done
-
-
-@contextmanager
-def serially() -> Iterator[None]:
-    """`alongside` works in place. Where every core is busy, as in an import, threads only add to the cost."""
-    token = _is_serial.set(True)
-    try:
-        yield
-    finally:
-        _is_serial.reset(token)
-
-
 class Ahead[Result]:
-    """Work that is done once: alongside if it was started and a thread came free, else by whoever wants it.
+    """Work that is done once: on another thread if one took it up, and else by whoever wants its result.
 
-    So nobody waits for work that has not begun, and any thread may use this.
+    So nobody waits for work that has not begun, and any thread may use this. The work should spend its time
+    outside the interpreter's lock.
     """
 
     def __init__(self, work: Callable[[], Result]) -> None:
@@ -45,8 +27,8 @@ class Ahead[Result]:
         self._started: Future[Result] | None = None
 
     def start(self) -> Self:
-        if not (self._started or _is_serial.get()):
-            self._started = alongside(self._work)
+        if not (self._started or _is_serial.get() or _are_cores_busy()):
+            self._started = _threads().submit(self._work)
         return self
 
     def result(self) -> Result:
@@ -60,9 +42,38 @@ def side_by_side[First, Second](
     return first(), ahead.result()
 
 
-def in_halves[Result](work: Callable[[slice], Result], count: int) -> tuple[Result, Result]:
-    """The work on each half of `count` things, side by side."""
-    return side_by_side(lambda: work(slice(0, count // 2)), lambda: work(slice(count // 2, count)))
+def each_alongside[Item, Result](work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """The first item is this thread's. It then takes any that no other has begun."""
+    others = [Ahead(partial(work, item)).start() for item in items[1:]]
+    return [*map(work, items[:1]), *(ahead.result() for ahead in others)]
+
+
+def in_halves[Result](work: Callable[[slice], Result], count: int) -> list[Result]:
+    """The work on each half of `count` things."""
+    return each_alongside(work, [slice(0, count // 2), slice(count // 2, count)])
+
+
+@contextmanager
+def serially() -> Iterator[None]:
+    """All work stays on this thread. For an import, whose pictures keep every core busy anyway."""
+    token = _is_serial.set(True)
+    try:
+        yield
+    finally:
+        _is_serial.reset(token)
+
+
+def _are_cores_busy() -> bool:
+    """Whether some thread waits for a core right now. Then one more would only add to the cost.
+
+    Only Linux tells, in a line such as `0.52 0.58 0.59 3/412 7105`, where 3 threads can run.
+    """
+    return sys.platform == "linux" and int(os.pread(_load_file(), 64, 0).split()[3].split(b"/")[0]) > CORES
+
+
+@cache
+def _load_file() -> int:
+    return os.open("/proc/loadavg", os.O_RDONLY)
 
 
 @cache

@@ -7,7 +7,7 @@ from resight.contract.models import MODELS, Model
 from resight.extraction.models.inference import Embedded, embed_picture, embed_text, embed_whole
 from resight.extraction.models.options import model_options
 from resight.extraction.models.readiness import optional
-from resight.threads import alongside
+from resight.threads import each_alongside
 from resight.vision.arrays import Bools, Bytes, Descriptors, Floats
 from resight.vision.image.picture import Picture
 from resight.vision.similar.calibration import calibration
@@ -60,8 +60,8 @@ def describe_drawing(picture: Picture, settings: CollectionSettings) -> Descript
         return shape
     large = MODELS[model].text_model
     if large != model and not model_options().quick_sketches and optional(large):
-        second = alongside(embed_drawing, large, lines)
-        return shape | read_drawing(model, lines, embed_drawing(model, lines), second.result().whole)
+        own, second = each_alongside(lambda each: embed_drawing(each, lines), [model, large])
+        return shape | read_drawing(model, lines, own, second.whole)
     return shape | read_drawing(model, lines, embed_drawing(model, lines), None)
 
 

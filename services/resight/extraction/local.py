@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from resight.contract.collections import CollectionSettings
-from resight.threads import alongside
+from resight.threads import Ahead
 from resight.vision.arrays import Bytes, Descriptors
 from resight.vision.image.decode import encode_jpeg
 from resight.vision.image.picture import Picture, resized
@@ -41,7 +41,7 @@ def describe_local(picture: Picture, settings: CollectionSettings, *, query: boo
     """Keypoints, their SIFT descriptors and where text lies. Stored print also keeps its `sharp` pixels."""
     budget, full = _budget(settings, query), max(picture.grey.shape)
     grey = resized(picture.grey, min(max(full, SMALLEST), budget.longest))
-    text = alongside(text_regions, grey)
+    text = Ahead(lambda: text_regions(grey)).start()
     features = detect(
         grey, budget.features, lambda: np.where(text.result(), TEXT_STRENGTH, 1).astype(np.float32)
     )

@@ -1,7 +1,8 @@
 """What is extracted from a picture: everything for a stored one, and a method's parts for a query."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from resight.extraction.appearance import (
 from resight.extraction.local import THUMBNAIL_SIDE, describe_local, has_sharp, sharp, thumbnail
 from resight.extraction.pictures import reduced
 from resight.jobs.queries import Late
-from resight.threads import alongside, serially
+from resight.threads import each_alongside, serially
 from resight.vision.arrays import Descriptors
 from resight.vision.duplicates.signature import SIGNATURE_ROW, signature
 from resight.vision.image.picture import Picture
@@ -39,13 +40,8 @@ def describe(picture: Picture, settings: CollectionSettings) -> Descriptors:
 
 
 def describe_query(picture: Picture, settings: CollectionSettings, parts: Sequence[Part]) -> Descriptors:
-    """The first part is made on this thread, and the others alongside it."""
-    first, *others = (QUERY_PARTS[part] for part in parts)
-    pending = [alongside(part, picture, settings) for part in others]
-    described = _frame(picture) | first(picture, settings)
-    for part in pending:
-        described |= part.result()
-    return described
+    made = each_alongside(lambda part: QUERY_PARTS[part](picture, settings), parts)
+    return reduce(or_, made, _frame(picture))
 
 
 def late_parts(picture: Picture, settings: CollectionSettings, names: Sequence[LatePart]) -> dict[str, Late]:

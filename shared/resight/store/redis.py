@@ -6,14 +6,16 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 from hiredis import pack_command
 from redis import Connection, Redis, RedisCluster, exceptions
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from resight.contract.errors import ResightError
+from resight.vision.arrays import Bytes
 
 Argument = bytes | str | int | float
 
@@ -79,6 +81,19 @@ class _DirectRedis(Redis):
 
 def connect(url: str, timeout: float = 10) -> Redis:
     return _DirectRedis.from_url(url, **_options(timeout))
+
+
+def get_many(redis: Redis, names: Bytes) -> list[bytes | None]:
+    """MGET of (n, length) key names. Packing thousands one by one would take as long as Redis does."""
+    count, length = names.shape
+    before, after = (np.frombuffer(each * count, np.uint8) for each in (b"$%d\r\n" % length, b"\r\n"))
+    arguments = np.hstack([before.reshape(count, -1), names, after.reshape(count, -1)])
+    connection = redis.connection_pool.get_connection()
+    try:
+        connection.send_packed_command([b"*%d\r\n$4\r\nMGET\r\n" % (count + 1) + arguments.tobytes()], False)
+        return cast(list[bytes | None], connection.read_response())
+    finally:
+        redis.connection_pool.release(connection)
 
 
 def outage(error: BaseException) -> ResightError | None:

@@ -13,7 +13,7 @@ from resight.contract.writes import Refusal
 from resight.store.documents import Record, UploadId
 from resight.store.keys import ShardKeys
 from resight.store.records import Committed
-from resight.store.redis import Argument, Library, Nodes
+from resight.store.redis import Argument, Library, Nodes, get_many
 from resight.vision.arrays import Bools, Bytes, Ints
 from resight.vision.index.tables import SLOT_BYTES, Table
 
@@ -140,8 +140,7 @@ class Shard:
         names = np.empty((len(lists), len(prefix) + 3), np.uint8)
         names[:, :-3] = prefix
         names[:, -3:] = three_bytes(lists)
-        found: list[bytes | None] = self._read("MGET", *names.view(f"V{names.shape[1]}").ravel().tolist())
-        return found
+        return get_many(self.redis, names)
 
     def lists_with(self, table: str, lists: Ints, marked: Bools, width: int) -> Ints:
         """Those of the lists that have an entry of a marked slot. Entries are `width` bytes."""

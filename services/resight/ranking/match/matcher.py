@@ -30,7 +30,6 @@ NEAR_MISSES, NEAR_ODDS = 2, -4  # So many misses, with at least these log odds, 
 # Among near-alike things the embedding cannot say which is right, so more of them are suspects too.
 FAMILIAR = 0.33  # the likeness of the query's crowd from which that is so
 SUSPECTS, TILTED_SUSPECTS = 12, 4  # Each costs four alignments in the tilted views, which seldom find one.
-EXPECTED = 2  # look-alikes of the likeliest hit that are fetched ahead
 EXPLAINED, EXPLAINED_FEATURES = 0.5, 0.7  # With these shares of the query in one hit, no more is looked for.
 PAGE_OF_PRINT = 0.1  # the share of text regions that tells a page from a collage on white
 DETAILED, LARGE = 600, 700  # pixels a side, from which a query may hold a small thing, and several things
@@ -64,14 +63,13 @@ class Matcher:
 
     def _at_a_glance(self) -> Iterator[Hit]:
         verifier, view = self._verifier, self._ours.view
-        decoding = Ahead(self._ours.decoded).start()
+        decoding = Ahead(lambda: self._ours.grey).start()
         found = by_visual_words(view, self._gallery, GLANCE)
         promising = [each._replace(support=np.inf) for each in _down_to(PROMISING, found)]
         decoding.result()
         if promising:  # The other core prepares what follows if the first is a hit.
-            alike = verifier.others_like(promising[0].slot)
-            (self._quick if verifier.embedding and not alike else self._thorough).start()
-            verifier.expect(alike[:EXPECTED])
+            is_unique = verifier.embedding and not verifier.has_look_alikes(promising[0].slot)
+            (self._quick if is_unique else self._thorough).start()
         yield from verifier.verify(promising, [view])
 
     def _in_its_own_view(self, further: bool) -> Iterator[Hit]:
@@ -84,11 +82,11 @@ class Matcher:
         if not self._same:
             yield from verifier.verify(_down_to(OUTSTANDING, leaders), [view])
         if not self._same:
-            if verifier.embedding:
-                verifier.embedding.start()
             yield from verifier.verify(by_code_words(view, self._gallery), [view])
         if further and self._needs_further_views:
-            self._further.start()  # while the model runs
+            self._further.start()
+        if verifier.embedding and not self._same:
+            verifier.embedding.start()
         yield from verifier.verify(voted, [view])
         yield from verifier.verify(verifier.look_alikes, [view])
         untried = [slot for slot in self._suspects() if slot not in verifier.others]

@@ -1,7 +1,8 @@
 """Which of one query's candidates are worth verifying, and the verdicts so far."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import batched, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +12,14 @@ from resight.ranking.interface import Gallery
 from resight.ranking.match.looks import Looks
 from resight.ranking.match.pairs import Judge, Pair, verify
 from resight.ranking.match.shortlist import Candidate
-from resight.threads import Ahead
+from resight.threads import Ahead, each_alongside
 from resight.vision.vectors import decode
 from resight.vision.verify.subject import Subject, View, both_ways
 
 VARIANTS = 4  # Beyond this many, a variant counts as a failure: a shop may have thousands of receipts.
 SKIPS = 12  # candidates in a row that may be too weak to fetch before the rest of their list is given up
 UNKNOWN_LIKENESS = 0.35  # stands in where there is no embedding, once a candidate has been fetched
+AT_ONCE, ALONE = 2, 2  # candidates that are verified side by side, once so many have failed alone
 KEPT = 24  # candidates whose decoded pixels and whitened features are kept for another try
 
 
@@ -59,45 +61,36 @@ class Verifier:
         self, proposed: Iterable[Candidate], views: Sequence[View], *, again: bool = False
     ) -> Iterator[Hit]:
         """The candidates that are copies or views. `again` gives another chance to those that have failed."""
-        failures = skips = 0
-        for slot, support, is_upright in proposed:
-            earlier = self.others.get(slot)
-            if slot in self.same or (earlier and (not again or support < earlier.support)):
-                continue
-            policy = AGAIN if again else LATER if self.same else FIRST
-            sides = views if is_upright else both_ways(views)
-            if not self._passes(policy.fetch, slot, support):
-                skips += 1
-            elif (pair := self._pair(slot, sides, policy.look)).verdict.is_same:
-                failures = skips = 0
-                yield slot, pair
-            else:
-                skips = 0
-                failures += pair.match is None or len(self.variants) > VARIANTS
-            if failures >= policy.patience or skips >= SKIPS:
+        proposed, failures = iter(proposed), 0
+        while failures < (policy := AGAIN if again else LATER if self.same else FIRST).patience:
+            wanted = min(self._at_once, policy.patience - failures)
+            due = list(islice(self._worth_fetching(proposed, policy.fetch, again), wanted))
+            sides = {slot: views if is_upright else both_ways(views) for slot, _, is_upright in due}
+            for slot, pair in self._pairs(sides, policy.look):
+                if pair.verdict.is_same:
+                    failures = 0
+                    yield slot, pair
+                else:
+                    failures += pair.match is None or len(self.variants) > VARIANTS
+            if len(due) < wanted:
                 return
 
     def first_of(self, suspects: Iterable[int], views: Sequence[View]) -> Iterator[Hit]:
-        """The first suspect that is a copy or a view. Mirror images would double the cost."""
-        for slot in suspects:
+        """The first suspects that are copies or views. Mirror images would double the cost."""
+        for slots in batched(suspects, AT_ONCE, strict=False):
             if self.same or len(self.variants) > 2 * VARIANTS:
                 return
-            if (pair := self._pair(slot, views, SUSPECT)).verdict.is_same:
-                yield slot, pair
-
-    def expect(self, slots: Iterable[int]) -> None:
-        """Fetches and decodes these pictures alongside, so that they are ready when their turn comes."""
-        for slot in slots:
-            self._fetching(slot, decoded=True).start()
+            pairs = self._pairs(dict.fromkeys(slots, views), SUSPECT)
+            yield from ((slot, pair) for slot, pair in pairs if pair.verdict.is_same)
 
     def subject(self, slot: int) -> Subject | None:
         """None if the picture has just gone."""
-        return self._fetching(slot, decoded=False).result()
+        return self._fetching(slot).result()
 
-    def others_like(self, slot: int) -> list[int]:
-        """The pictures that `look_alikes` will propose if this one is the first hit."""
-        nearest = looks.nearest(LATER.fetch.likeness) if (looks := self._looks_of(slot)) else []
-        return [other for other in nearest if other != slot]
+    def has_look_alikes(self, slot: int) -> bool:
+        """Whether `look_alikes` will propose any if this picture is the first hit."""
+        looks = self._looks_of(slot)
+        return looks is not None and not {slot}.issuperset(looks.nearest(LATER.fetch.likeness))
 
     @property
     def variants(self) -> list[Hit]:
@@ -113,13 +106,54 @@ class Verifier:
     @property
     def guide(self) -> Looks | None:
         """What proposes candidates. If a hit was found without the query's embedding, the hit's will do."""
-        return self._looks_of(None if None in self._looks else next(iter(self.same), None))
+        return self._looks_of(self._guiding)
 
-    def _fetching(self, slot: int, *, decoded: bool) -> Ahead[Subject | None]:
+    @property
+    def _guiding(self) -> int | None:
+        return None if None in self._looks else next(iter(self.same), None)
+
+    @property
+    def _at_once(self) -> int:
+        """The first few go alone. One of them is mostly a hit, which spares the others the embedding."""
+        return AT_ONCE if self.same or len(self.others) >= ALONE else 1
+
+    def _worth_fetching(self, proposed: Iterator[Candidate], bar: Bar, again: bool) -> Iterator[Candidate]:
+        skips, taken = 0, set[int]()
+        for candidate in proposed:
+            slot, support, _ = candidate
+            earlier = self.others.get(slot)
+            if slot in self.same or slot in taken or (earlier and (not again or support < earlier.support)):
+                continue
+            if self._passes(bar, self._guiding, slot, support):
+                skips = 0
+                taken.add(slot)
+                yield candidate
+            elif (skips := skips + 1) == SKIPS:
+                return
+
+    def _pairs(self, views: Mapping[int, Sequence[View]], bar: Bar) -> list[Hit]:
+        """The verdicts on these slots, each in its views. They do not depend on which thread is quicker."""
+        guiding, subjects = self._guiding, {slot: self._fetching(slot) for slot in views}
+
+        def judged(slot: int) -> Hit:
+            if not (theirs := subjects[slot].result()):
+                return slot, Pair()
+            is_worth_a_look = partial(self._passes, bar, guiding, slot, unknown=UNKNOWN_LIKENESS)
+            context, earlier = partial(self._context, slot), self.others.get(slot)
+            return slot, verify(
+                self._ours, views[slot], theirs, self._judge, context, is_worth_a_look, earlier
+            )
+
+        pairs = each_alongside(judged, list(views))
+        for slot, pair in pairs:
+            self.others.pop(slot, None)
+            (self.same if pair.verdict.is_same else self.others)[slot] = pair
+        return pairs
+
+    def _fetching(self, slot: int) -> Ahead[Subject | None]:
         def fetch() -> Subject | None:
             (stored,) = self._gallery.stored([slot])
-            theirs = Subject(stored) if stored else None
-            return theirs.decoded() if theirs and decoded else theirs
+            return Subject(stored) if stored else None
 
         return self._subjects.setdefault(slot, Ahead(fetch))
 
@@ -131,19 +165,10 @@ class Verifier:
             self._looks[hit] = Looks(embedding, self._gallery)
         return self._looks.get(hit)
 
-    def _pair(self, slot: int, views: Sequence[View], bar: Bar) -> Pair:
-        earlier, pair = self.others.pop(slot, None), Pair()
-        if theirs := self.subject(slot):
-            is_worth_a_look = partial(self._passes, bar, slot, unknown=UNKNOWN_LIKENESS)
-            context = partial(self._context, slot)
-            pair = verify(self._ours, views, theirs, self._judge, context, is_worth_a_look, earlier)
-        (self.same if pair.verdict.is_same else self.others)[slot] = pair
-        return pair
-
-    def _passes(self, bar: Bar, slot: int, support: float, unknown: float = 0) -> bool:
+    def _passes(self, bar: Bar, guiding: int | None, slot: int, support: float, unknown: float = 0) -> bool:
         if support >= bar.support:
             return True
-        likeness = max(guide.of(slot), 0) if (guide := self.guide) else unknown
+        likeness = max(guide.of(slot), 0) if (guide := self._looks_of(guiding)) else unknown
         return support / bar.support + likeness / bar.likeness >= 1
 
     def _context(self, slot: int) -> dict[str, float]:

@@ -1,14 +1,16 @@
 """The parts of a strip or a page that are too small to be found in a picture of the whole."""
 
 import math
+from functools import lru_cache
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from resight.vision.arrays import Bools, Bytes, Floats
+from resight.vision.arrays import Bytes, Floats
 from resight.vision.components import components
-from resight.vision.image.picture import Box, Picture, Size, resized
+from resight.vision.image.picture import Box, Picture, Size
+from resight.vision.image.view import scaled, size_of
 
 STRIP_ASPECT = 2.5  # Phones' screens and cinema frames are less long than this.
 STRIP_SIDES = (32, 1000)  # the least width and length of a strip
@@ -88,24 +90,30 @@ def _ink(pixels: Bytes, document: bool) -> Bytes | None:
         return None
 
     # A scanner or a lamp shades the paper, so a quadratic surface is fitted to it.
-    y, x = np.mgrid[0 : 1 : grey.shape[0] * 1j, 0 : 1 : grey.shape[1] * 1j].astype(np.float32)
-    terms = np.dstack([np.ones_like(x), x, y, x * y, x * x, y * y])
+    terms, samples = _quadratic_terms(*grey.shape), colours.reshape(-1, 3)
     commonest = np.convolve(counts, np.ones(5), "same").argmax()
     bare = np.abs(grey - commonest) <= 2 * PAPER_LEVELS
     for _ in range(3):
-        known = terms[bare]
-        paper = terms @ np.linalg.lstsq(known.T @ known, known.T @ colours[bare])[0]
-        bare = _is_near(colours, paper, PAPER_LEVELS)
+        known = terms.T * bare.ravel()
+        paper = (terms @ np.linalg.lstsq(known @ terms, known @ samples)[0]).reshape(colours.shape)
+        bare = _near(colours, paper, PAPER_LEVELS) > 0
     if bare.mean() < PAPER_SHARE:
         return None
-    pixels = resized(pixels, PAGE_SIDE) if max(pixels.shape[:2]) != PAGE_SIDE else pixels
     paper = cv2.resize(paper.clip(0, 255).astype(np.uint8), pixels.shape[1::-1])
-    return (~_is_near(pixels, paper, INK_LEVELS)).view(np.uint8)
+    size = scaled(size_of(pixels), PAGE_SIDE / max(pixels.shape[:2]))
+    return np.asarray(cv2.resize(_near(pixels, paper, INK_LEVELS), size) < 128).view(np.uint8)
 
 
-def _is_near(one: Bytes | Floats, other: Bytes | Floats, levels: float) -> Bools:
-    """In all three channels."""
-    return np.asarray(cv2.inRange(cv2.absdiff(one, other), np.zeros(3), np.full(3, float(levels))) > 0)
+@lru_cache(maxsize=8)
+def _quadratic_terms(rows: int, columns: int) -> Floats:
+    """(rows * columns, 6)"""
+    y, x = np.mgrid[0 : 1 : rows * 1j, 0 : 1 : columns * 1j].reshape(2, -1)
+    return np.column_stack([np.ones_like(x), x, y, x * y, x * x, y * y]).astype(np.float32)
+
+
+def _near(one: Bytes | Floats, other: Bytes | Floats, levels: float) -> Bytes:
+    """255 where all three channels are."""
+    return np.asarray(cv2.inRange(cv2.absdiff(one, other), np.zeros(3), np.full(3, float(levels))), np.uint8)
 
 
 def _figures(ink: Bytes, is_page: bool) -> list[Box]:

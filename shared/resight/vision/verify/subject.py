@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -93,11 +93,6 @@ class Subject:
     @cached_property
     def grey(self) -> Bytes:
         return np.asarray(cv2.cvtColor(self.colour[0], cv2.COLOR_RGB2GRAY), np.uint8)
-
-    def decoded(self) -> Self:
-        """With what every comparison needs made now, for a thread that has the time."""
-        _ = self.grey, self.view.whitened
-        return self
 
     @cached_property
     def sharp(self) -> Bytes:
