@@ -131,7 +131,7 @@ class Verifier:
             elif (skips := skips + 1) == SKIPS:
                 return
 
-    def _pairs(self, views: Mapping[int, Sequence[View]], bar: Bar) -> list[Hit]:
+    def _pairs(self, views: Mapping[int, Sequence[View]], bar: Bar) -> Iterator[Hit]:
         """The verdicts on these slots, each in its views. They do not depend on which thread is quicker."""
         guiding, subjects = self._guiding, {slot: self._fetching(slot) for slot in views}
 
@@ -144,11 +144,10 @@ class Verifier:
                 self._ours, views[slot], theirs, self._judge, context, is_worth_a_look, earlier
             )
 
-        pairs = each_alongside(judged, list(views))
-        for slot, pair in pairs:
+        for slot, pair in each_alongside(judged, list(views)):
             self.others.pop(slot, None)
             (self.same if pair.verdict.is_same else self.others)[slot] = pair
-        return pairs
+            yield slot, pair
 
     def _fetching(self, slot: int) -> Ahead[Subject | None]:
         def fetch() -> Subject | None:
