@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from resight.ranking import nearest
 from resight.ranking.order import best, rescored
 from resight.vision.signs import Signs
-from resight.vision.vectors import decode, differences, dots, encode, unit
+from resight.vision.vectors import LONG_SCAN, decode, differences, dots, encode, unit
 
 quick = settings(max_examples=30, deadline=None, derandomize=True)
 seeds, counts, widths = st.integers(0, 2**32 - 1), st.integers(0, 30), st.integers(1, 800)
@@ -70,3 +70,11 @@ def test_signs_lead_to_the_nearest_embeddings_as_a_collection_grows(width, share
             slots, cosines = nearest.nearest(gallery, query, 1 if share < 1 else 5)
             assert slots.tolist() == best(exact, allowed, 1 if share < 1 else 5).tolist()
             assert np.array_equal(cosines, exact[slots])
+
+
+def test_a_long_scan_gives_what_short_ones_do():
+    vectors = np.random.default_rng(0).normal(size=(101, 384)).astype(np.float32)
+    codes, copies = encode(vectors), LONG_SCAN // vectors.size + 1
+    assert np.array_equal(
+        dots(np.tile(codes, (copies, 1)), vectors[0]), np.tile(dots(codes, vectors[0]), copies)
+    )

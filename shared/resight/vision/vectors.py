@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from resight.threads import in_halves
 from resight.vision.arrays import Bytes, Floats
 from resight.vision.compiled import kernel
 
 STEP_BYTES = 4
 QUERY_LEVELS = 4095  # fine enough to add no error, and no sum of 4,000 products overflows
+LONG_SCAN = 4_000_000  # bytes, which take about a millisecond and are worth a second core
 
 
 def unit(vectors: Floats) -> Floats:
@@ -39,7 +41,13 @@ def dots(codes: Bytes, query: Floats) -> Floats:
         return np.empty(0, np.float32)
     step = np.float32(max(np.abs(query).max(), 1e-12) / QUERY_LEVELS)
     levels = np.rint(query / step).astype(np.int16)
-    return np.asarray(_whole_dots(codes.view(np.int8), levels) * step * _steps(codes), np.float32)
+
+    def scanned(rows: slice) -> Floats:
+        return _dots(codes[rows].view(np.int8), _steps(codes[rows]), levels, step)
+
+    if codes.size < LONG_SCAN:
+        return scanned(slice(None))
+    return np.concatenate(in_halves(scanned, len(codes)))
 
 
 def _steps(codes: Bytes) -> Floats:
@@ -47,14 +55,14 @@ def _steps(codes: Bytes) -> Floats:
 
 
 @kernel
-def _whole_dots(levels: NDArray[np.int8], query: NDArray[np.int16]) -> Floats:
+def _dots(levels: NDArray[np.int8], steps: Floats, query: NDArray[np.int16], step: np.float32) -> Floats:
     sums = np.empty(len(levels), np.float32)
     for row in range(len(levels)):
         total = np.int32(0)
         for n in range(len(query)):
             # Kept in 32 bits, the loop becomes vector multiply-adds.
             total = np.int32(total + np.int32(levels[row, n]) * np.int32(query[n]))
-        sums[row] = total
+        sums[row] = np.float32(total) * step * steps[row]
     return sums
 
 

@@ -15,7 +15,6 @@ from resight.vision.index.lists import ListReader, Matches
 from resight.vision.index.postings import binary_codes, code_bytes, code_words, unpack_keypoints
 from resight.vision.index.vocabulary import root_sift, shipped
 from resight.vision.index.votes import Votes, count_votes, grouped
-from resight.vision.sift import Features
 from resight.vision.verify.ransac import ransac
 from resight.vision.verify.subject import View
 
@@ -68,10 +67,8 @@ def matches_of(sides: Sequence[View], gallery: Gallery, effort: Effort) -> Match
 
 def strongest(view: View, effort: Effort) -> View:
     """The view itself if it has no more features, so that verification shares their whitening."""
-    frames, descriptors = view.features
-    if len(frames) <= effort.features:
-        return view
-    return View(Features(frames[: effort.features], descriptors[: effort.features]))
+    is_whole = len(view.features.frames) <= effort.features
+    return view if is_whole else View(view.features.strongest(effort.features))
 
 
 def by_code_words(view: View, gallery: Gallery) -> Iterator[Candidate]:

@@ -32,6 +32,9 @@ class Features(NamedTuple):
     frames: Floats  # (n, 4) x, y, diameter in pixels, and angle in radians from the x axis towards y
     descriptors: Bytes  # (n, 128): 4 rows x 4 columns x 8 orientations
 
+    def strongest(self, count: int) -> Features:
+        return Features(self.frames[:count], self.descriptors[:count])
+
 
 def detect(grey: Bytes, count: int, weigh: Callable[[], Floats] | None = None) -> Features:
     """The `count` strongest features.

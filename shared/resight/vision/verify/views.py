@@ -7,7 +7,7 @@ import numpy as np
 
 from resight.vision.arrays import Bytes, Floats
 from resight.vision.image.picture import resized
-from resight.vision.sift import Features, detect, in_units, inverted
+from resight.vision.sift import detect, in_units, inverted
 from resight.vision.verify.geometry import Matrix, moved, scaling
 from resight.vision.verify.subject import Subject, View
 
@@ -23,8 +23,7 @@ TILES = 6  # a side of the grid in whose tiles features compete
 
 
 def negative(subject: Subject) -> list[View]:
-    frames, descriptors = (each[:NEGATIVE_FEATURES] for each in subject.view.features)
-    return [View(inverted(Features(frames, descriptors)), inverted=True)]
+    return [View(inverted(subject.view.features.strongest(NEGATIVE_FEATURES)), inverted=True)]
 
 
 def tilted(subject: Subject) -> list[View]:
