@@ -1,10 +1,9 @@
 """Threads for a query's independent stages. They shorten a search while a core is idle, and only then."""
 
 import os
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, partial
 from typing import Self
@@ -68,12 +67,15 @@ def _are_cores_busy() -> bool:
 
     Only Linux tells, in a line such as `0.52 0.58 0.59 3/412 7105`, where 3 threads can run.
     """
-    return sys.platform == "linux" and int(os.pread(_load_file(), 64, 0).split()[3].split(b"/")[0]) > CORES
+    file = _load_file()
+    return file is not None and int(os.pread(file, 64, 0).split()[3].split(b"/")[0]) > CORES
 
 
 @cache
-def _load_file() -> int:
-    return os.open("/proc/loadavg", os.O_RDONLY)
+def _load_file() -> int | None:
+    with suppress(OSError):
+        return os.open("/proc/loadavg", os.O_RDONLY)
+    return None
 
 
 @cache
