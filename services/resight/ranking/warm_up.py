@@ -41,7 +41,8 @@ def warm_up() -> None:
     offers()
     _look_up()
     vectors = random.random((2, 8), np.float32)
-    dots(encode(vectors), vectors[0])
+    for rows in vectors, vectors[:1]:  # numba takes a single row for another layout.
+        dots(encode(rows), vectors[0])
     Signs().nearby(encode(vectors), np.ones(2, np.bool_), vectors[0], 1)
     shapes = random.integers(0, 256, (2, CELLS, CELLS, BINS), np.uint8)
     likeness(shapes[0], shapes)

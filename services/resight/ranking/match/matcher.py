@@ -123,7 +123,7 @@ class Matcher:
         return list(dict.fromkeys(near[:NEAR_MISSES] + alike))
 
     def _may_hold_more(self, tiled: bool) -> bool:
-        """Than its own features have found. A page's illustrations are searched as tiles instead."""
+        """Whether a close view may find more. A page's illustrations are searched as tiles instead."""
         side = self._ours.longest
         if self._same:
             is_page = tiled and self._ours.text.mean() >= PAGE_OF_PRINT

@@ -1,12 +1,11 @@
 """Which of one query's candidates are worth verifying, and the verdicts so far."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import batched, islice
 from typing import NamedTuple
 
 import numpy as np
-from cachetools import LRUCache
 
 from resight.ranking.interface import Gallery
 from resight.ranking.match.looks import Looks
@@ -55,7 +54,7 @@ class Verifier:
             Ahead(lambda: ours.descriptors["embedding"]) if "embedding" in ours.descriptors else None
         )
         self._looks: dict[int | None, Looks] = {}  # of a hit's embedding, and under None of the query's
-        self._subjects: LRUCache[int, Ahead[Subject | None]] = LRUCache(KEPT)
+        self.subject = lru_cache(KEPT)(partial(_fetched, gallery))
 
     def verify(
         self, proposed: Iterable[Candidate], views: Sequence[View], *, again: bool = False
@@ -83,10 +82,6 @@ class Verifier:
             pairs = self._pairs(dict.fromkeys(slots, views), SUSPECT)
             yield from ((slot, pair) for slot, pair in pairs if pair.verdict.is_same)
 
-    def subject(self, slot: int) -> Subject | None:
-        """None if the picture has just gone."""
-        return self._fetching(slot).result()
-
     def has_look_alikes(self, slot: int) -> bool:
         """Whether `look_alikes` will propose any if this picture is the first hit."""
         looks = self._looks_of(slot)
@@ -110,6 +105,7 @@ class Verifier:
 
     @property
     def _guiding(self) -> int | None:
+        """The hit whose embedding is the guide, or None for the query's."""
         return None if None in self._looks else next(iter(self.same), None)
 
     @property
@@ -133,10 +129,10 @@ class Verifier:
 
     def _pairs(self, views: Mapping[int, Sequence[View]], bar: Bar) -> Iterator[Hit]:
         """The verdicts on these slots, each in its views. They do not depend on which thread is quicker."""
-        guiding, subjects = self._guiding, {slot: self._fetching(slot) for slot in views}
+        guiding = self._guiding
 
         def judged(slot: int) -> Hit:
-            if not (theirs := subjects[slot].result()):
+            if not (theirs := self.subject(slot)):
                 return slot, Pair()
             is_worth_a_look = partial(self._passes, bar, guiding, slot, unknown=UNKNOWN_LIKENESS)
             context, earlier = partial(self._context, slot), self.others.get(slot)
@@ -148,13 +144,6 @@ class Verifier:
             self.others.pop(slot, None)
             (self.same if pair.verdict.is_same else self.others)[slot] = pair
             yield slot, pair
-
-    def _fetching(self, slot: int) -> Ahead[Subject | None]:
-        def fetch() -> Subject | None:
-            (stored,) = self._gallery.stored([slot])
-            return Subject(stored) if stored else None
-
-        return self._subjects.setdefault(slot, Ahead(fetch))
 
     def _looks_of(self, hit: int | None) -> Looks | None:
         if self.embedding and hit not in self._looks:
@@ -172,3 +161,9 @@ class Verifier:
 
     def _context(self, slot: int) -> dict[str, float]:
         return looks.context(slot) if (looks := self._looks_of(None)) else {}
+
+
+def _fetched(gallery: Gallery, slot: int) -> Subject | None:
+    """None if the picture has just gone."""
+    (stored,) = gallery.stored([slot])
+    return Subject(stored) if stored else None
