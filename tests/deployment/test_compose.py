@@ -22,6 +22,7 @@ from tests.synthetic import jpeg
 
 ROOT = Path(__file__).parents[2]
 SECRETS = {name: secrets.token_hex(16) for name in ("REDIS_PASSWORD", "MINIO_PASSWORD", "RESIGHT_API_KEY")}
+STORES, WORKERS = ("redis", "minio"), ("extraction", "indexing", "ranking")
 
 
 def config(variables):
@@ -70,6 +71,9 @@ class Containers:
     def is_healthy(self, name):
         return self._spawn(name, self.services[name]["healthcheck"]["test"][1:]).wait() == 0
 
+    def log(self, name):
+        return (self.folder / f"{name}.log").read_text()
+
     def _spawn(self, name, command):
         home = self.folder / f"{name}-{secrets.token_hex(4)}"
         (home / "data").mkdir(parents=True)
@@ -95,10 +99,11 @@ class Containers:
 def test_the_services_run_and_workers_join_and_leave_under_load(services, tmp_path):
     with ExitStack() as cleanup:
         containers = Containers(services, tmp_path, cleanup)
-        first = {
-            name: containers.start(name)
-            for name in sorted(services, key=lambda n: n not in ("redis", "minio"))
-        }
+        # After a reboot, Docker starts containers in any order. This is the worst one.
+        first = {name: containers.start(name) for name in services if name not in STORES}
+        eventually(lambda: all("Cannot connect" in containers.log(name) for name in WORKERS), START_SECONDS)
+        for name in STORES:
+            containers.start(name)
         eventually(lambda: answers(f"{containers.url}/readyz"), START_SECONDS)
         assert all(containers.is_healthy(name) for name in services if name != "minio")
 
@@ -126,7 +131,7 @@ def test_the_services_run_and_workers_join_and_leave_under_load(services, tmp_pa
         assert (collection.info().images, found(collection, last)) == (last + 1, [str(last)])
 
         processes = subprocess.run(["ps", "-eww", "-o", "args"], capture_output=True, text=True).stdout
-        logs = {log.stem: log.read_text() for log in tmp_path.glob("*.log")}
+        logs = {name: containers.log(name) for name in services}
         assert not any(secret in text for text in (processes, *logs.values()) for secret in SECRETS.values())
         events = [json.loads(line) for line in "".join(logs.values()).splitlines() if line.startswith("{")]
         assert jobs[0].id in {event.get("job") for event in events}

@@ -5,7 +5,6 @@ from resight.extraction import duplicates, queries, tasks
 from resight.extraction.models.readiness import announce_downloads, is_ready
 from resight.extraction.parts import describe, describe_query, late_parts
 from resight.jobs.chores import start_due_chores
-from resight.jobs.engine.offers import offers
 from resight.jobs.engine.worker import Worker
 from resight.jobs.journal import first_step
 from resight.jobs.steps.describing import Describe, DescribeSection, ListPictures
@@ -25,7 +24,6 @@ def warm_up() -> None:
     describe_query(sample_picture(), settings, ("local", "strokes"))
     for part in late_parts(sample_picture(), settings, ("embedding",)).values():
         part.make()
-    offers()
 
 
 def pulse() -> None:

@@ -60,7 +60,8 @@ class Worker:
     ) -> None:
         """Each process calls `warm_up` before its first task, and `on_pulse` twice a second.
 
-        When a step on the board cannot be read, `first_step` may give the one that starts its part over.
+        The warm-up must not need Redis or the object store, which may start after the worker. When a step
+        on the board cannot be read, `first_step` may give the one that starts its part over.
         """
         self._service = service
         self._warm_up, self._on_pulse, self._first_step = warm_up, on_pulse, first_step
