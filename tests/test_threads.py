@@ -37,11 +37,27 @@ def test_work_stays_on_this_thread_while_the_cores_are_busy(monkeypatch):
 def test_work_is_split_even_while_every_thread_is_taken():
     all_taken = Barrier(1 + THREADS)
 
-    def split(_):
+    def split():
         all_taken.wait(30)
         return in_halves(lambda half: "abcde"[half], 5)
 
-    assert each_alongside(split, range(1 + THREADS)) == [["ab", "cde"]] * (1 + THREADS)
+    others = [Ahead(split).start() for _ in range(THREADS)]
+    assert {split(), *(other.result() for other in others)} == {("ab", "cde")}
+
+
+def test_a_slow_item_leaves_all_others_to_the_second_thread():
+    last_taken = Event()
+
+    def work(number):
+        if number == 0:
+            last_taken.wait(30)
+        elif number == 5:
+            last_taken.set()
+        return number, get_ident()
+
+    numbers, (slow, *others) = zip(*each_alongside(work, range(6)), strict=True)
+    assert numbers == tuple(range(6))
+    assert slow not in others
 
 
 def test_work_that_no_thread_took_up_is_done_once():

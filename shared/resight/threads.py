@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache, partial
+from functools import cache
 from typing import Self
 
 THREADS = 3  # so that a short stage does not queue behind the embedding
@@ -42,14 +42,23 @@ def side_by_side[First, Second](
 
 
 def each_alongside[Item, Result](work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """The first item is this thread's. It then takes any that no other has begun."""
-    others = [Ahead(partial(work, item)).start() for item in items[1:]]
-    return [*map(work, items[:1]), *(ahead.result() for ahead in others)]
+    """Two threads share the items: each takes the next one when it is free."""
+    due, results = enumerate(items), dict[int, Result]()
+
+    def take() -> None:
+        for number, item in due:
+            results[number] = work(item)
+
+    if len(items) > 1:
+        side_by_side(take, take)
+    else:
+        take()
+    return [results[number] for number in range(len(items))]
 
 
-def in_halves[Result](work: Callable[[slice], Result], count: int) -> list[Result]:
+def in_halves[Result](work: Callable[[slice], Result], count: int) -> tuple[Result, Result]:
     """The work on each half of `count` things."""
-    return each_alongside(work, [slice(0, count // 2), slice(count // 2, count)])
+    return side_by_side(lambda: work(slice(0, count // 2)), lambda: work(slice(count // 2, count)))
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 import os
 import signal
+from contextlib import ExitStack
 from io import BytesIO
 
 from PIL import Image
@@ -188,14 +189,15 @@ def test_a_later_round_outlives_that_process_too_and_keeps_what_earlier_ones_fou
     shelf.paste(scene(1).resize((240, 180)), (800, 600))
     pages = [scene(0, (480, 360)), *(scene(20 + n, (200, 150)) for n in range(BATCH_PICTURES - 1)), shelf]
 
-    with paused(frail, "ranking"):
-        submitted = collection.submit_search(bound(pages, "TIFF"))
-        first_round = eventually(lambda: submitted.poll().timings)
-        os.killpg(frail.pid("extraction"), signal.SIGSTOP)
-    eventually(lambda: len(submitted.poll().timings) == 2)
-    with paused(frail, "ranking"):
-        os.killpg(frail.pid("extraction"), signal.SIGCONT)
-        eventually(lambda: not first_round.items() <= submitted.poll().timings.items())
-        kill_child(frail, "extraction")
+    with ExitStack() as extraction_paused:
+        with paused(frail, "ranking"):
+            submitted = collection.submit_search(bound(pages, "TIFF"))
+            first_round = eventually(lambda: submitted.poll().timings)
+            extraction_paused.enter_context(paused(frail, "extraction"))
+        eventually(lambda: len(submitted.poll().timings) == 2)
+        with paused(frail, "ranking"):
+            extraction_paused.close()
+            eventually(lambda: not first_round.items() <= submitted.poll().timings.items())
+            kill_child(frail, "extraction")
     found = {hit.id: hit.query_page for hit in submitted.result(60).hits}
     assert found == {"0": 1, "1": len(pages)}

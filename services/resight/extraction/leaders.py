@@ -1,6 +1,6 @@
 """The step in which the large model looks at the leaders of a search by words."""
 
-from itertools import chain
+from functools import partial
 
 from resight.config import settings
 from resight.contract.models import Model
@@ -13,7 +13,7 @@ from resight.jobs.queries import load_query
 from resight.jobs.steps.leaders import EmbedLeaders
 from resight.store.embeddings import keep_embedding
 from resight.store.scratch import scratch
-from resight.threads import in_halves
+from resight.threads import each_alongside
 from resight.vision.arrays import Bytes
 from resight.vision.image.decode import decode
 from resight.vision.vectors import encode, unit
@@ -23,10 +23,8 @@ def embed_leaders(step: EmbedLeaders, _: Claim) -> Next:
     # Another machine may have read the words. A step that is taken twice finds its thumbnails gone.
     if optional(step.model) and scratch().get(step.thumbnails):
         thumbnails = [leader["thumbnail"] for leader in load_query(step.thumbnails)]
-        halves = in_halves(
-            lambda half: [_code(step.model, each) for each in thumbnails[half]], len(thumbnails)
-        )
-        for thumbnail, code in zip(thumbnails, chain(*halves), strict=True):
+        codes = each_alongside(partial(_code, step.model), thumbnails)
+        for thumbnail, code in zip(thumbnails, codes, strict=True):
             keep_embedding(step.model, thumbnail, code)
     scratch().delete([step.thumbnails])
     return step.then

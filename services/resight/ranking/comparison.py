@@ -55,7 +55,7 @@ def _compared(
     if found.match is None:
         return ComparisonResult(**dict(found))
     is_doubtful = is_fragment(found.match, ours.where, theirs.where)
-    if is_doubtful and ours.page.is_variant_of(theirs.page, theirs.page.descriptors, settings):
+    if is_doubtful and ours.page.is_variant_of(theirs.page, lambda: theirs.page.descriptors, settings):
         return ComparisonResult(score=0, match=None, points=[])
     match = on_whole_pages(found.match, ours.where, theirs.where)
     place = with_match(

@@ -3,8 +3,9 @@
 import hashlib
 import os
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -45,7 +46,7 @@ def _options(timeout: float = 10) -> dict[str, Any]:
     }
 
 
-class _DirectRedis(Redis):
+class DirectRedis(Redis):
     """Sends a command straight down a warm connection.
 
     redis-py's own path polls the socket, and keeps books for retries and metrics that we do not use. That
@@ -59,14 +60,27 @@ class _DirectRedis(Redis):
     def execute_command(self, *command: Any, after: Sequence[Argument] = (), **options: Any) -> Any:
         """`after` is a command that blocks. Redis runs this one as soon as that returns."""
         commands: list[Any] = [tuple(after), (*command[0].split(), *command[1:])]
-        packed = b"".join(map(pack_command, filter(None, commands)))
-        connection = self._connection()
-        try:
-            connection.send_packed_command([packed], False)
+        with self._sent(b"".join(map(pack_command, filter(None, commands)))) as connection:
             if after:
                 with suppress(exceptions.ResponseError):  # The second reply must be read all the same.
                     connection.read_response()
             return self.parse_response(connection, command[0], **options)  # type: ignore[no-untyped-call]
+
+    def get_many(self, names: Bytes) -> list[bytes | None]:
+        """MGET of (n, length) key names. Packing thousands one by one would take as long as Redis does."""
+        count, length = names.shape
+        before, after = (np.frombuffer(each * count, np.uint8) for each in (b"$%d\r\n" % length, b"\r\n"))
+        arguments = np.hstack([before.reshape(count, -1), names, after.reshape(count, -1)])
+        with self._sent(b"*%d\r\n$4\r\nMGET\r\n" % (count + 1) + arguments.tobytes()) as connection:
+            return cast(list[bytes | None], connection.read_response())
+
+    @contextmanager
+    def _sent(self, packed: bytes) -> Iterator[Connection]:
+        """The connection on which the replies will come."""
+        connection = self._connection()
+        try:
+            connection.send_packed_command([packed], False)
+            yield connection
         finally:  # After a failure it is closed, and connects again by itself.
             self._warm.append((connection, time.monotonic()))
 
@@ -79,21 +93,13 @@ class _DirectRedis(Redis):
         return self.connection_pool.get_connection()
 
 
-def connect(url: str, timeout: float = 10) -> Redis:
-    return _DirectRedis.from_url(url, **_options(timeout))
+def connect(url: str, timeout: float = 10) -> DirectRedis:
+    return cast(DirectRedis, DirectRedis.from_url(url, **_options(timeout)))
 
 
-def get_many(redis: Redis, names: Bytes) -> list[bytes | None]:
-    """MGET of (n, length) key names. Packing thousands one by one would take as long as Redis does."""
-    count, length = names.shape
-    before, after = (np.frombuffer(each * count, np.uint8) for each in (b"$%d\r\n" % length, b"\r\n"))
-    arguments = np.hstack([before.reshape(count, -1), names, after.reshape(count, -1)])
-    connection = redis.connection_pool.get_connection()
-    try:
-        connection.send_packed_command([b"*%d\r\n$4\r\nMGET\r\n" % (count + 1) + arguments.tobytes()], False)
-        return cast(list[bytes | None], connection.read_response())
-    finally:
-        redis.connection_pool.release(connection)
+@cache
+def _direct(node: Redis) -> DirectRedis:
+    return DirectRedis(connection_pool=node.connection_pool)
 
 
 def outage(error: BaseException) -> ResightError | None:
@@ -119,12 +125,12 @@ class Nodes:
         """Look at the cluster again before the next call: it may have failed over."""
         self._surveyed = False
 
-    def holding(self, key: str) -> Redis:
+    def holding(self, key: str) -> DirectRedis:
         cluster = self._survey()
         if cluster is None:
             return self._seed
         node = cluster.nodes_manager.get_node_from_slot(cluster.keyslot(key))
-        return cluster.get_redis_connection(node)
+        return _direct(cluster.get_redis_connection(node))
 
     def all(self) -> list[Redis]:
         cluster = self._survey()

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 from pydantic import BaseModel, Json
-from redis import Redis
 
 from resight.contract.writes import Refusal
 from resight.store.documents import Record, UploadId
 from resight.store.keys import ShardKeys
 from resight.store.records import Committed
-from resight.store.redis import Argument, Library, Nodes, get_many
+from resight.store.redis import Argument, DirectRedis, Library, Nodes
 from resight.vision.arrays import Bools, Bytes, Ints
 from resight.vision.index.tables import SLOT_BYTES, Table
 
@@ -68,7 +67,7 @@ class Shard:
         self.keys = ShardKeys(tag)
 
     @property
-    def redis(self) -> Redis:
+    def redis(self) -> DirectRedis:
         return self._nodes.holding(self.keys.tag)
 
     def call(self, function: str, *arguments: Argument) -> Any:
@@ -140,7 +139,7 @@ class Shard:
         names = np.empty((len(lists), len(prefix) + 3), np.uint8)
         names[:, :-3] = prefix
         names[:, -3:] = three_bytes(lists)
-        return get_many(self.redis, names)
+        return self.redis.get_many(names)
 
     def lists_with(self, table: str, lists: Ints, marked: Bools, width: int) -> Ints:
         """Those of the lists that have an entry of a marked slot. Entries are `width` bytes."""

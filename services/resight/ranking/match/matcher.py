@@ -66,8 +66,9 @@ class Matcher:
         decoding = Ahead(lambda: self._ours.grey).start()
         found = by_visual_words(view, self._gallery, GLANCE)
         promising = [each._replace(support=np.inf) for each in _down_to(PROMISING, found)]
-        decoding.result()
-        if promising:  # The other core prepares what follows if the first is a hit.
+        if promising:
+            decoding.result()
+            # The other core prepares what follows if the first is a hit.
             is_unique = verifier.embedding and not verifier.has_look_alikes(promising[0].slot)
             (self._quick if is_unique else self._thorough).start()
         yield from verifier.verify(promising, [view])

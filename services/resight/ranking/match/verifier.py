@@ -1,6 +1,6 @@
 """Which of one query's candidates are worth verifying, and the verdicts so far."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from itertools import batched, islice
 from typing import NamedTuple
@@ -84,8 +84,7 @@ class Verifier:
 
     def has_look_alikes(self, slot: int) -> bool:
         """Whether `look_alikes` will propose any if this picture is the first hit."""
-        looks = self._looks_of(slot)
-        return looks is not None and not {slot}.issuperset(looks.nearest(LATER.fetch.likeness))
+        return bool(self._alike(slot, {slot}))
 
     @property
     def variants(self) -> list[Hit]:
@@ -94,9 +93,7 @@ class Verifier:
     @property
     def look_alikes(self) -> list[Candidate]:
         """Those that their likeness alone makes worth fetching."""
-        least = (LATER if self.same else FIRST).fetch.likeness
-        slots = guide.nearest(least) if (guide := self.guide) else []
-        return [Candidate(slot, 0) for slot in slots if slot not in self.same]
+        return self._alike(self._guiding, self.same)
 
     @property
     def guide(self) -> Looks | None:
@@ -144,6 +141,11 @@ class Verifier:
             self.others.pop(slot, None)
             (self.same if pair.verdict.is_same else self.others)[slot] = pair
             yield slot, pair
+
+    def _alike(self, guiding: int | None, hits: Collection[int]) -> list[Candidate]:
+        least = (LATER if hits else FIRST).fetch.likeness
+        slots = guide.nearest(least) if (guide := self._looks_of(guiding)) else []
+        return [Candidate(slot, 0) for slot in slots if slot not in hits]
 
     def _looks_of(self, hit: int | None) -> Looks | None:
         if self.embedding and hit not in self._looks:

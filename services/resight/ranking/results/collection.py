@@ -88,7 +88,7 @@ class SearchedCollection:
         for hit in self._ranked(picture, allowed):
             seen.append(hit.slot)
             if hit.match and not is_tile(picture.where):
-                picture.page.kinds[hit.slot] = hit.match.kind
+                picture.page.remember(hit.slot, hit.match)
             if not self._is_overruled(hit, picture):
                 yield hit
             elif (overruled := overruled + 1) == MOST_OVERRULED:
@@ -108,8 +108,7 @@ class SearchedCollection:
             return False
         slots = self._mirror.slots_of(int(self._mirror.files[hit.slot]))
         page = int(slots[(slots <= hit.slot) & ~self._mirror.places["tile"][slots]][-1])
-        (theirs,) = self.gallery.stored([page])
-        return theirs is not None and picture.page.is_variant_of(page, theirs, self.gallery.settings)
+        return picture.page.is_variant_of(page, lambda: self.gallery.stored([page])[0], self.gallery.settings)
 
     def _gallery(self, allowed: Bools) -> StoredGallery:
         return StoredGallery(self._mirror, self._target.uid, self._target.plan.settings, allowed)

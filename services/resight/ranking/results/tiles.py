@@ -4,14 +4,13 @@ The headers of two receipts are copies of each other, though the receipts are va
 matches only a fragment of both pages, the whole pages are compared too.
 """
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from resight.contract.collections import CollectionSettings
-from resight.contract.matches import Kind, Match, Point
+from resight.contract.matches import Match, Point
 from resight.ranking.interface import Query
 from resight.ranking.match.verified import compare
 from resight.store.pictures import StoredPicture
@@ -20,19 +19,24 @@ from resight.vision.arrays import Descriptors
 FRAGMENT = 0.7  # of a page. A match that covers more of either page has left little to compare.
 
 
-@dataclass(eq=False)
 class Page:
     """A whole page. All its tiles ask for the same verdicts on it, so it keeps them."""
 
-    descriptors: Descriptors
-    is_tiled: bool = False
-    kinds: dict[Hashable, Kind | None] = field(default_factory=dict)  # of its match with other pages, by name
+    def __init__(self, descriptors: Descriptors) -> None:
+        self.descriptors, self.is_tiled = descriptors, False
+        self._matches: dict[Hashable, Match | None] = {}  # with other pages, by name
 
-    def is_variant_of(self, name: Hashable, theirs: Descriptors, settings: CollectionSettings) -> bool:
-        if name not in self.kinds:
-            match = compare(self.descriptors, theirs, settings, further=False).match
-            self.kinds[name] = match.kind if match else None
-        return self.kinds[name] == "variant"
+    def remember(self, name: Hashable, match: Match | None) -> None:
+        self._matches[name] = match
+
+    def is_variant_of(
+        self, name: Hashable, fetch: Callable[[], Descriptors | None], settings: CollectionSettings
+    ) -> bool:
+        """`fetch` gives the other page, or None if it has gone."""
+        if name not in self._matches and (theirs := fetch()):
+            self.remember(name, compare(self.descriptors, theirs, settings, further=False).match)
+        match = self._matches.get(name)
+        return match is not None and match.kind == "variant"
 
 
 class QueryPicture(NamedTuple):

@@ -29,7 +29,7 @@ TEMPERATURE = 5.0  # Log odds are divided by this, or nearly every score would r
 SURE = 6.0  # Higher log odds say more of the training data than of the pair.
 PLAIN = 3.5  # the log odds at a glance from which a pair is not examined
 CLEAR = 2.5  # Log odds this far from even are not overturned by what the search knows of a pair.
-UNRELATED = -3.0  # Lower log odds are not overturned by reading marks.
+UNRELATED = -3.0  # In the benchmarks, reading marks never overturned lower log odds.
 BEST_VARIANT = 0.66  # so that `min_score=0.67` leaves only claims to be the same thing
 
 
@@ -59,7 +59,7 @@ class VerdictModel:
         return self._same(SURE, vector, evidence) if self.trees["plain"].log_odds(vector) >= PLAIN else None
 
     def may_be_related(self, examined: Evidence) -> bool:
-        """False if no marks could make them so, as for two pages whose lines of text merely coincide."""
+        """Whether marks are worth reading. They are not for two pages whose lines of text merely coincide."""
         return self.trees["related"].log_odds(self._vector(examined.measures)) > UNRELATED
 
     def __call__(self, evidence: Evidence, context: Callable[[], dict[str, float]] = dict) -> Verdict:
