@@ -101,8 +101,8 @@ def test_siglip_agrees_with_transformers(graphs, use_graphs):
 @pytest.mark.parametrize("spread", [0, 0.5, 3])
 def test_sums_of_bytes_do_not_overflow_when_inputs_line_up_with_weights(spread):
     random = np.random.default_rng(0)
-    weight = np.float32(random.lognormal(0, spread, (32, 128)) * random.choice([-1, 1], (32, 1)))
-    bias = random.random(32, np.float32)
+    weight = np.float32(random.lognormal(0, spread, (128, 128)) * random.choice([-1, 1], (128, 1)))
+    bias = random.random(128, np.float32)
     found = linear(weight[:13], *map(np.ascontiguousarray, packed(weight)), bias)
     lengths = np.linalg.norm(weight, axis=1)
     assert np.all(np.abs(found - weight[:13] @ weight.T - bias) < 0.04 * np.outer(lengths[:13], lengths))

@@ -77,6 +77,24 @@ def load(_: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 
 @_operation
+def load_across(_: Any, array: Any, index: Any, count: Any) -> Any:
+    """The LANES neighbours from `index` on in `count` successive entries of the first axis, end to end."""
+    vector = VectorType(array.dtype, count.literal_value * LANES)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        part = context.get_value_type(VectorType(array.dtype, LANES))
+        first = _address(context, builder, signature, values)
+        stride = builder.extract_value(context.make_array(array)(context, builder, values[0]).strides, 0)
+        addresses = (
+            cgutils.pointer_add(builder, first, builder.mul(stride, stride.type(n)))
+            for n in range(count.literal_value)
+        )
+        return _joined(builder, [builder.load(address, align=1, typ=part) for address in addresses])
+
+    return vector(array, index, count), emit
+
+
+@_operation
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     """The lanes are converted to the array's type."""
 
@@ -219,14 +237,23 @@ def pair_sums(_: Any, vector: Any) -> Any:
 
 
 def _in_pairs(builder: Any, instruction: str, left: Any, right: Any) -> Any:
-    """An x86 instruction that multiplies lanes and adds neighbours, on vectors of one cache line."""
-    width, lanes = left.type.element.width, left.type.count // (1 if HAS_WIDE_REGISTERS else 2)
+    """An x86 instruction that multiplies lanes and adds neighbours, on one register after another."""
+    width = left.type.element.width
+    lanes = (512 if HAS_WIDE_REGISTERS else 256) // width
     result = ir.VectorType(ir.IntType(2 * width), lanes // 2)
     parts = []
     for start in range(0, left.type.count, lanes):
         factors = (_shuffled(builder, each, range(start, start + lanes)) for each in (left, right))
         parts.append(_call(builder, f"x86.{instruction}", result, *factors))
-    return _shuffled(builder, parts[0], range(left.type.count // 2), parts[-1])
+    return _joined(builder, parts)
+
+
+def _joined(builder: Any, parts: list[Any]) -> Any:
+    """A power of two of vectors, end to end."""
+    if not (half := len(parts) // 2):
+        return parts[0]
+    first, second = _joined(builder, parts[:half]), _joined(builder, parts[half:])
+    return _shuffled(builder, first, range(2 * first.type.count), second)
 
 
 def _call(builder: Any, name: str, result: Any, *operands: Any) -> Any:

@@ -9,6 +9,7 @@ import numpy as np
 
 from resight.vision.arrays import Floats, Ints
 from resight.vision.compiled import kernel
+from resight.vision.products import SPAN, TILE
 from resight.vision.simd import (
     LANES,
     Vector,
@@ -18,6 +19,7 @@ from resight.vision.simd import (
     full,
     greatest,
     load,
+    load_across,
     maximum,
     padded,
     pair_sums,
@@ -29,7 +31,7 @@ from resight.vision.simd import (
 
 GROUP = 2 * LANES
 CHUNK = 2 * GROUP  # inputs in a cache line: each of its words holds inputs n, n + 16, n + 32 and n + 48
-ROWS = 6  # tokens whose sums stay in registers
+ROWS, PANELS = 6, SPAN // LANES  # tokens, and panels of outputs, whose sums stay in registers
 ZERO = 128  # An input's level is unsigned.
 LARGEST_LEVEL = 127  # of an input, and of two weights together, whose products would otherwise saturate
 # The greatest lengths of a group, in levels. Rounding adds under 3 to each, and 203 * 161 < 2**15.
@@ -42,6 +44,8 @@ def packed(weight: Floats) -> tuple[Ints, Floats]:
     Panels are (outputs / LANES, chunks, LANES + 1, LANES) words. A chunk's last row is what its sums start
     from, which takes ZERO away again. The sums may wrap round on the way.
     """
+    if len(weight) % TILE:
+        raise ValueError(f"The number of outputs must be a multiple of {TILE}.")
     pairs = weight.reshape(len(weight), -1, 2, LANES)
     largest = np.abs(pairs).sum(axis=2).max(axis=(1, 2))
     longest = np.sqrt(np.square(pairs).sum(axis=(2, 3)).max(axis=1))
@@ -56,18 +60,19 @@ def packed(weight: Floats) -> tuple[Ints, Floats]:
 @kernel
 def linear(tokens: Floats, panels: Ints, weight_steps: Floats, biases: Floats) -> Floats:
     levels, steps = _quantized(tokens)
-    out, totals = aligned((len(steps), len(biases))), aligned((ROWS, LANES)).view(np.int32)
-    for panel in range(len(panels)):
+    out, totals = aligned((len(steps), len(biases))), aligned((ROWS, SPAN)).view(np.int32)
+    for panel in range(0, len(panels), PANELS):
         column = panel * LANES
         for band in range(len(levels)):
             for row in range(ROWS):
-                store(totals, (row, 0), full(LANES, np.int32(0)))
+                store(totals, (row, 0), full(SPAN, np.int32(0)))
             for chunk in range(levels.shape[1]):
-                # The weights are too large for the cache, so the next panel is fetched during this one.
-                prefetch(panels, (panel + 1, chunk, band, 0))
-                a = b = c = d = e = f = view(load(panels, (panel, chunk, LANES, 0), LANES), np.int16)
+                # The weights are too large for the cache, so the next panels are fetched during these.
+                for ahead in range(PANELS, 2 * PANELS):
+                    prefetch(panels, (panel + ahead, chunk, band, 0))
+                a = b = c = d = e = f = view(load_across(panels, (panel, chunk, LANES, 0), PANELS), np.int16)
                 for n in range(LANES):
-                    weights = load(panels, (panel, chunk, n, 0), LANES)
+                    weights = load_across(panels, (panel, chunk, n, 0), PANELS)
                     a += byte_products(load(levels, (band, chunk, n), 1), weights)
                     b += byte_products(load(levels, (band, chunk, LANES + n), 1), weights)
                     c += byte_products(load(levels, (band, chunk, 2 * LANES + n), 1), weights)
@@ -80,17 +85,17 @@ def linear(tokens: Floats, panels: Ints, weight_steps: Floats, biases: Floats) -
                 _widen(totals, 3, d)
                 _widen(totals, 4, e)
                 _widen(totals, 5, f)
-            scale, bias = load(weight_steps, column, LANES), load(biases, column, LANES)
+            scale, bias = load(weight_steps, column, SPAN), load(biases, column, SPAN)
             for row in range(ROWS):
                 token = np.uint64(band * ROWS + row)
-                products = astype(load(totals, (row, 0), LANES), np.float32)
+                products = astype(load(totals, (row, 0), SPAN), np.float32)
                 store(out, (token, column), products * steps[token] * scale + bias)
     return out[: len(tokens)]
 
 
 @kernel
 def _widen(totals: Ints, row: int, sums: Vector) -> None:
-    store(totals, (row, 0), load(totals, (row, 0), LANES) + pair_sums(sums))
+    store(totals, (row, 0), load(totals, (row, 0), SPAN) + pair_sums(sums))
 
 
 @kernel
