@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 Bools = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
+Shorts = NDArray[np.int16]
 Floats = NDArray[np.float32]
 Ints = NDArray[np.integer[Any]]
 

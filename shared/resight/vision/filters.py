@@ -9,18 +9,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from resight.vision.arrays import Bytes, Floats
+from resight.vision.arrays import Bytes, Floats, Ints, Shorts
 from resight.vision.compiled import kernel
-from resight.vision.simd import Vector, aligned, astype, load, padded, store
+from resight.vision.simd import LINE_BYTES, Vector, aligned, astype, lanes_of, load, padded, share, store
 
 REACH = 4  # in standard deviations: less is faster, but the cut-off tail makes false extrema
-RUN = 64  # pixels of a row that are summed at once
+RUN_LINES = 4  # cache lines of a row that are summed at once
+RUN = RUN_LINES * LINE_BYTES // 4  # the same in floats
 
 
 @lru_cache(maxsize=64)
 def gaussian(sigma: float) -> Floats:
     taps = np.exp(-0.5 * (np.arange(round(REACH * sigma) + 1) / sigma) ** 2)
     return np.asarray(taps / (2 * taps.sum() - taps[0]), np.float32)
+
+
+def fixed_point(taps: Floats) -> Ints:
+    """The taps in 65,536ths, for planes of 16 bits. They sum to exactly 1."""
+    sides = np.rint(taps[1:] * 2**16)
+    return np.array([2**16 - 2 * sides.sum(), *sides], np.uint16)
 
 
 def box(side: int) -> Floats:
@@ -48,39 +55,45 @@ def filtered(plane: Bytes | Floats, taps: Floats, times: Floats | None = None, s
 
 @kernel
 def filter_into(
-    out: Floats,
-    plane: Bytes | Floats,
+    out: Floats | Shorts,
+    plane: Bytes | Floats | Shorts,
     times: Floats | None,
     columns: int,
-    taps: Floats,
+    taps: Floats | Ints,
     step: int,
     repeats: bool,
 ) -> None:
-    """The first `columns` of arrays at least a RUN wide. A reflection `repeats` the last pixel, or not.
+    """The first `columns` of arrays at least a run wide. A reflection `repeats` the last pixel, or not.
 
     Down, then across, one row at a time so that it stays in the cache. The last two runs may overlap.
+    Sums have the type of the taps.
     """
-    rows, radius, margin, last = len(plane), len(taps) - 1, padded(len(taps)), plane.shape[1] - RUN
+    run = lanes_of(taps, RUN_LINES)
+    rows, radius, margin, last = len(plane), len(taps) - 1, padded(len(taps), run), plane.shape[1] - run
     if min(rows, columns) + repeats <= radius:
         raise ValueError("The kernel reaches beyond the picture's reflection.")
-    line, unsampled = aligned((margin + padded(columns, RUN) + margin,)), aligned((1, plane.shape[1]))
+    line = aligned((margin + padded(columns, run) + margin,)).view(taps.dtype)
+    unsampled = aligned((1, plane.shape[1]))
     line[:] = 0
+    lost = len(taps) // 2 if taps.itemsize == 2 else 0  # on average, as fixed point rounds each product down
     for y in range(0, rows, step):
-        for start in range(0, columns, RUN):
+        for start in range(0, columns, run):
             x = min(start, last)
-            total = taps[0] * _run(plane, times, y, x)
+            total = share(taps[0], _run(plane, times, y, x, taps))
             for tap in range(1, radius + 1):
                 above, below = max(y - tap, tap - y - repeats), min(y + tap, 2 * rows - 2 + repeats - y - tap)
-                total += taps[tap] * (_run(plane, times, above, x) + _run(plane, times, below, x))
-            store(line, margin + x, total)
+                both = _run(plane, times, above, x, taps) + _run(plane, times, below, x, taps)
+                total += share(taps[tap], both)
+            store(line, margin + x, total + lost)
         for n in range(1, radius + 1):
             line[margin - n] = line[margin + n - repeats]
             line[margin + columns - 1 + n] = line[margin + columns - 1 - n + repeats]
-        for start in range(0, columns, RUN):
+        for start in range(0, columns, run):
             x = min(start, last)
-            total = taps[0] * load(line, margin + x, RUN)
+            total = share(taps[0], load(line, margin + x, run)) + lost
             for tap in range(1, radius + 1):
-                total += taps[tap] * (load(line, margin + x - tap, RUN) + load(line, margin + x + tap, RUN))
+                both = load(line, margin + x - tap, run) + load(line, margin + x + tap, run)
+                total += share(taps[tap], both)
             if step == 1:
                 store(out, (y, x), total)
             else:
@@ -90,9 +103,10 @@ def filter_into(
 
 
 @kernel
-def _run(plane: Bytes | Floats, times: Floats | None, y: int, x: int) -> Vector:
-    values = astype(load(plane, (y, x), RUN), np.float32)
-    return values if times is None else values * load(times, (y, x), RUN)
+def _run(plane: Bytes | Floats | Shorts, times: Floats | None, y: int, x: int, taps: Floats | Ints) -> Vector:
+    run = lanes_of(taps, RUN_LINES)
+    values = astype(load(plane, (y, x), run), taps.dtype)
+    return values if times is None else values * load(times, (y, x), run)
 
 
 def _wide(plane: NDArray[Any]) -> NDArray[Any]:

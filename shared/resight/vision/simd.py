@@ -95,6 +95,13 @@ def load_across(_: Any, array: Any, index: Any, count: Any) -> Any:
 
 
 @_operation
+def lanes_of(_: Any, array: Any, lines: Any) -> Any:
+    """How many of the array's items fill so many cache lines. Both numbers are constants."""
+    lanes = types.IntegerLiteral(lines.literal_value * 8 * LINE_BYTES // array.dtype.bitwidth)
+    return lanes(array, lines), lambda context, *_: context.get_constant(types.intp, lanes.literal_value)
+
+
+@_operation
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     """The lanes are converted to the array's type."""
 
@@ -338,6 +345,15 @@ def _extreme(sign: str) -> Callable[..., Any]:
     return lambda builder, lane, a, b: builder.select(_comparison(sign)(builder, lane, a, b), a, b)
 
 
+def _share(builder: Any, lane: Any, a: Any, b: Any) -> Any:
+    """A product. Integers are unsigned, and one of them stands for a fraction: the high half is kept."""
+    if isinstance(lane, types.Float):
+        return builder.fmul(a, b, flags=FLOAT_FLAGS)
+    wide = ir.VectorType(ir.IntType(2 * lane.bitwidth), a.type.count)
+    product = builder.mul(builder.zext(a, wide), builder.zext(b, wide))
+    return builder.trunc(builder.lshr(product, ir.Constant(wide, [lane.bitwidth] * wide.count)), a.type)
+
+
 def _llvm_function(name: str) -> Callable[..., Any]:
     return lambda builder, _, a: _call(
         builder, f"{name}.v{a.type.count}{a.type.element.intrinsic_name}", a.type, a
@@ -370,6 +386,7 @@ def _named(name: str, arity: int, emit: Callable[..., Any]) -> Callable[..., Vec
 
 maximum = _named("maximum", 2, _extreme(">"))
 minimum = _named("minimum", 2, _extreme("<"))
+share = _named("share", 2, _share)
 sqrt = _named("sqrt", 1, _llvm_function("sqrt"))
 rint = _named("rint", 1, _llvm_function("rint"))
 sum_of = _reduction(_arithmetic("add", "fadd"))

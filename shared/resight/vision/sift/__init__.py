@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from resight.threads import in_halves, side_by_side
-from resight.vision.arrays import Bytes, Floats, Ints
+from resight.vision.arrays import Bytes, Floats, Ints, Shorts
 from resight.vision.sift.descriptors import INVERTED, MIRRORED, describe, permuted
 from resight.vision.sift.gradients import COLUMNS, ROWS, SIGMA, TOP, X, Y
 from resight.vision.sift.keypoints import extrema
 from resight.vision.sift.orientations import orientations
-from resight.vision.sift.scale_space import STEPS, Octave, empty_pyramid, fill_first, fill_next
+from resight.vision.sift.scale_space import STEPS, WHITE, Octave, empty_pyramid, fill_first, fill_next
 
 # The weakest keypoint, as a share of the picture's range of greys: a faint picture keeps its features.
 LEAST_CONTRAST = 0.003
@@ -91,9 +91,9 @@ def in_units(features: Features, longest: int) -> Features:
     return Features(frames.astype(np.float32), features.descriptors)
 
 
-def _searched_pyramid(grey: Bytes) -> tuple[Floats, Floats, Floats]:
+def _searched_pyramid(grey: Bytes) -> tuple[Shorts, Floats, Floats]:
     """The atlas, and the sites and responses of all its keypoints."""
-    least_response = max(NOISE, LEAST_CONTRAST * float(np.ptp(grey)))
+    least_response = WHITE * max(LEAST_CONTRAST, NOISE / max(float(np.ptp(grey)), 1))
     atlas, octaves = empty_pyramid(*grey.shape)
 
     def filled_and_searched(before: Octave, octave: Octave) -> tuple[Floats, Floats]:
@@ -113,7 +113,7 @@ def _searched_pyramid(grey: Bytes) -> tuple[Floats, Floats, Floats]:
     return atlas, sites, responses
 
 
-def _keypoints(atlas: Floats, octave: Octave, least_response: float) -> tuple[Floats, Floats]:
+def _keypoints(atlas: Shorts, octave: Octave, least_response: float) -> tuple[Floats, Floats]:
     """The (n, 6) sites of an octave's keypoints, and their responses."""
     x, y, level, responses = extrema(octave.levels(atlas), octave.columns, least_response).T
     sites = np.empty((len(x), COLUMNS + 1), np.float32)

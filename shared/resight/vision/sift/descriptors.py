@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy import float32
 
-from resight.vision.arrays import Bytes, Floats
+from resight.vision.arrays import Bytes, Floats, Shorts
 from resight.vision.compiled import kernel
 from resight.vision.products import multiply
 from resight.vision.sift.gradients import empty_patches, grid, sample, vote
@@ -25,7 +25,7 @@ _PLACES = np.arange(SIZE, dtype=np.uint8).reshape(CELLS, CELLS, BINS)
 MIRRORED, INVERTED = _PLACES[::-1, :, -np.arange(BINS)].ravel(), _PLACES[::-1, ::-1].ravel()
 
 
-def describe(atlas: Floats, sites: Floats, angles: Floats) -> Bytes:
+def describe(atlas: Shorts, sites: Floats, angles: Floats) -> Bytes:
     """(n, 128) descriptors of (n, 6) sites at (n,) angles."""
     return _describe(atlas, sites, angles, grid(SAMPLES + 2, SPACING), _cell_shares())
 
@@ -49,7 +49,7 @@ def _cell_shares() -> Floats:
 
 
 @kernel
-def _describe(atlas: Floats, sites: Floats, angles: Floats, places: Floats, shares: Floats) -> Bytes:
+def _describe(atlas: Shorts, sites: Floats, angles: Floats, places: Floats, shares: Floats) -> Bytes:
     """Each lane is one keypoint. Pooling across, then down, takes a fraction of the work of both at once."""
     descriptors, levels = np.empty((len(sites), SIZE), np.uint8), np.empty((SIZE, LANES), np.uint8)
     patches, inside = empty_patches(len(places))

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy import float32
 
-from resight.vision.arrays import Bytes, Floats
+from resight.vision.arrays import Bytes, Floats, Shorts
 from resight.vision.compiled import kernel
 from resight.vision.simd import (
     LANES,
@@ -42,7 +42,7 @@ def empty_patches(side: int) -> tuple[Floats, Bytes]:
 
 @kernel
 def sample(
-    atlas: Floats, sites: Floats, angles: Floats, places: Floats, patches: Floats, inside: Bytes
+    atlas: Shorts, sites: Floats, angles: Floats, places: Floats, patches: Floats, inside: Bytes
 ) -> None:
     """The greys round the first LANES sites, and whether each lies in the picture.
 
@@ -69,9 +69,16 @@ def sample(
             left, above = astype(near_x, np.int32), astype(near_y, np.int32)
             rightward, downward = near_x - astype(left, float32), near_y - astype(above, float32)
             corners = (top + above) * stride + left
-            (a, b), (c, d) = load_pairs(pixels, corners), load_pairs(next_rows, corners)
+            (a, b), (c, d) = _greys(pixels, corners), _greys(next_rows, corners)
             upper, lower = a + rightward * (b - a), c + rightward * (d - c)
             store(patches, (row, column, 0), upper + downward * (lower - upper))
+
+
+@kernel
+def _greys(pixels: Shorts, indices: Vector) -> tuple[Vector, Vector]:
+    """Of these pixels, and of those to their right."""
+    left, right = load_pairs(pixels, indices)
+    return astype(left, float32), astype(right, float32)
 
 
 @kernel

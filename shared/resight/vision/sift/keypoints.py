@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from resight.vision.arrays import Floats, Ints
+from resight.vision.arrays import Floats, Ints, Shorts
 from resight.vision.compiled import kernel
-from resight.vision.simd import LANES, Vector, bitmask, load, lowest_bit, maximum, minimum, roll
+from resight.vision.sift.scale_space import LINE
+from resight.vision.simd import Vector, bitmask, load, lowest_bit, maximum, minimum, roll
 
 BORDER = 4  # pixels of each octave, where the blur has seen too much of the picture's reflection
 MOST_MOVES = 5  # from sample to sample, in search of the top
@@ -14,18 +15,18 @@ SAMPLE_SHARE = 0.8  # of the least response that a sample must have, as the top 
 # Largest ratio of a keypoint's two curvatures: more admits points that slide along an edge.
 EDGE_RATIO = 10.0
 
-INNER_LANES = LANES - 2  # of a vector: those with both their neighbours in it
+INNER_LANES = LINE - 2  # of a vector: those with both their neighbours in it
 
 
 @kernel
-def extrema(levels: Floats, columns: int, least_response: float) -> Floats:
+def extrema(levels: Shorts, columns: int, least_response: float) -> Floats:
     """(n, 4) x, y, level and response, all interpolated, in the first `columns` of one octave's levels."""
     depth, rows, _ = levels.shape
     samples = np.empty((depth * columns, 2), np.int32)
     taken = np.zeros((rows, columns), np.uint8)  # Two extrema can settle on one point.
-    found = []
+    found, least = [], int(SAMPLE_SHARE * least_response)
     for y in range(BORDER, rows - BORDER):
-        for n in range(_extreme_samples(levels, columns, y, SAMPLE_SHARE * least_response, samples)):
+        for n in range(_extreme_samples(levels, columns, y, least, samples)):
             point = _refined(levels, columns, int(samples[n, 0]), y, int(samples[n, 1]))
             row, column, mark = int(point[1] + 0.5), int(point[0] + 0.5), int(point[2] + 1.5)
             if point[3] >= least_response and taken[row, column] != mark:
@@ -38,7 +39,7 @@ def extrema(levels: Floats, columns: int, least_response: float) -> Floats:
 
 
 @kernel
-def _extreme_samples(levels: Floats, columns: int, y: int, least: float, samples: Ints) -> int:
+def _extreme_samples(levels: Shorts, columns: int, y: int, least: int, samples: Ints) -> int:
     """Lists and counts a row's differences that are above, or below, their 26 neighbours: level and x.
 
     A vector of columns climbs through the levels, so no difference is ever stored.
@@ -66,16 +67,16 @@ def _extreme_samples(levels: Floats, columns: int, y: int, least: float, samples
 
 
 @kernel
-def _differences(levels: Floats, level: int, y: int, x: int) -> tuple[Vector, Vector, Vector]:
+def _differences(levels: Shorts, level: int, y: int, x: int) -> tuple[Vector, Vector, Vector]:
     """Those of row y, and the least and the greatest of it and the rows beside it."""
-    above = load(levels, (level + 1, y - 1, x), LANES) - load(levels, (level, y - 1, x), LANES)
-    here = load(levels, (level + 1, y, x), LANES) - load(levels, (level, y, x), LANES)
-    below = load(levels, (level + 1, y + 1, x), LANES) - load(levels, (level, y + 1, x), LANES)
+    above = load(levels, (level + 1, y - 1, x), LINE) - load(levels, (level, y - 1, x), LINE)
+    here = load(levels, (level + 1, y, x), LINE) - load(levels, (level, y, x), LINE)
+    below = load(levels, (level + 1, y + 1, x), LINE) - load(levels, (level, y + 1, x), LINE)
     return here, minimum(minimum(above, here), below), maximum(maximum(above, here), below)
 
 
 @kernel
-def _refined(levels: Floats, columns: int, level: int, y: int, x: int) -> tuple[float, float, float, float]:
+def _refined(levels: Shorts, columns: int, level: int, y: int, x: int) -> tuple[float, float, float, float]:
     """The top of a quadratic fitted round a sample. Its response is 0 if it drifts off or lies on an edge."""
     depth, rows, _ = levels.shape
 

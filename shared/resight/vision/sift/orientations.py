@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy import float32
 
-from resight.vision.arrays import Floats, Ints
+from resight.vision.arrays import Floats, Ints, Shorts
 from resight.vision.compiled import kernel
 from resight.vision.sift.gradients import empty_patches, grid, sample, vote
 from resight.vision.simd import LANES, aligned, bitmask, full, load, lowest_bit, maximum, store
@@ -18,7 +18,7 @@ SMOOTHING = (1.0, 4.0, 6.0, 4.0, 1.0)
 RIVAL_PEAK = 0.8  # a direction this nearly as strong as the best gives a second feature
 
 
-def orientations(atlas: Floats, sites: Floats, chosen: Ints) -> tuple[Ints, Floats]:
+def orientations(atlas: Shorts, sites: Floats, chosen: Ints) -> tuple[Ints, Floats]:
     """The dominant directions of the chosen of (n, 6) sites: for each, its site's row and its angle."""
     places = grid(SAMPLES + 2, SPACING)
     histograms = _histograms(atlas, sites[chosen], places, np.exp(-0.5 * (places / WINDOW) ** 2))
@@ -27,7 +27,7 @@ def orientations(atlas: Floats, sites: Floats, chosen: Ints) -> tuple[Ints, Floa
 
 
 @kernel
-def _histograms(atlas: Floats, sites: Floats, places: Floats, window: Floats) -> Floats:
+def _histograms(atlas: Shorts, sites: Floats, places: Floats, window: Floats) -> Floats:
     """(BINS, at least n), smoothed."""
     histograms, upright = aligned((BINS, len(sites) + LANES)), np.zeros(LANES, float32)
     patches, inside = empty_patches(len(places))

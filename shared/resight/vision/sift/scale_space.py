@@ -1,14 +1,21 @@
-"""The Gaussian pyramid."""
+"""The Gaussian pyramid, in fixed point."""
 
 import inspect
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 
-from resight.vision.arrays import Bytes, Floats
-from resight.vision.filters import RUN, filter_into, gaussian
-from resight.vision.simd import LANES, aligned
+from resight.vision.arrays import Bytes, Ints, Shorts
+from resight.vision.filters import RUN_LINES, filter_into, fixed_point, gaussian
+from resight.vision.simd import LINE_BYTES, aligned
+
+# The pyramid is in 16 bits, which takes about half the time of floats. A picture's range of greys is
+# stretched to this, so that a faint one keeps its precision. The rest is room for errors of rounding.
+WHITE = 32_000
+LINE = LINE_BYTES // 2  # pixels in a cache line
 
 STEPS = 3  # levels from one blur to twice that blur
 BLUR = 1.6  # of an octave's base level, in its own pixels
@@ -30,13 +37,13 @@ class Octave(NamedTuple):
     def bottom(self) -> int:
         return self.top + len(self.blurs) * self.rows
 
-    def levels(self, atlas: Floats) -> Floats:
+    def levels(self, atlas: Shorts) -> Shorts:
         """(levels, rows, more than columns), ever more blurred."""
         return atlas[self.top : self.bottom].reshape(len(self.blurs), self.rows, -1)
 
 
 class Pyramid(NamedTuple):
-    atlas: Floats  # every level, one below another, so that keypoints of any octaves are described together
+    atlas: Shorts  # every level, one below another, so that keypoints of any octaves are described together
     octaves: list[Octave]
 
 
@@ -44,31 +51,26 @@ def empty_pyramid(rows: int, columns: int) -> Pyramid:
     """Every octave spans the whole picture, edge to edge, so that no side of it is favoured."""
     octaves = _octaves(rows, columns)
     # Allocated by NumPy, which asks for huge pages.
-    shape = octaves[-1].bottom if octaves else 0, _row_length(columns)
-    return Pyramid(inspect.unwrap(aligned)(shape), octaves)
+    floats = octaves[-1].bottom if octaves else 0, _row_length(columns) // 2
+    return Pyramid(inspect.unwrap(aligned)(floats).view(np.int16), octaves)
 
 
-def fill_first(atlas: Floats, octave: Octave, grey: Bytes) -> None:
+def fill_first(atlas: Shorts, octave: Octave, grey: Bytes) -> None:
     levels = octave.levels(atlas)
-    _cleared(levels[1], octave.columns)[:] = grey  # That level lends its room until its turn comes.
+    stretched = levels[1, :, : octave.columns]  # That level lends its room until its turn comes.
+    cv2.normalize(grey, stretched, 0, WHITE, cv2.NORM_MINMAX, cv2.CV_16S)
     _blur(levels[1], octave.columns, CAMERA_BLUR, octave.blurs[0], out=levels[0])
     _fill_from_base(levels, octave)
 
 
-def fill_next(atlas: Floats, before: Octave, octave: Octave) -> None:
+def fill_next(atlas: Shorts, before: Octave, octave: Octave) -> None:
     levels, twice_blurred = octave.levels(atlas), before.levels(atlas)[-3, :, : before.columns]
-    base = _cleared(levels[0], octave.columns)
+    base = levels[0, :, : octave.columns]
     cv2.resize(twice_blurred, (octave.columns, octave.rows), base, interpolation=cv2.INTER_LINEAR)
     _fill_from_base(levels, octave)
 
 
-def _cleared(level: Floats, columns: int) -> Floats:
-    """A level's own columns. Those after them become 0, as they are computed with too."""
-    level[:, columns : _row_length(columns)] = 0
-    return level[:, :columns]
-
-
-def _fill_from_base(levels: Floats, octave: Octave) -> None:
+def _fill_from_base(levels: Shorts, octave: Octave) -> None:
     for n in range(1, len(levels)):
         _blur(levels[n - 1], octave.columns, octave.blurs[n - 1], octave.blurs[n], out=levels[n])
 
@@ -85,9 +87,14 @@ def _octaves(rows: int, columns: int) -> list[Octave]:
 
 def _row_length(columns: int) -> int:
     """Room for whole runs. The further cache line keeps a column's pixels from competing in the cache."""
-    return -(-columns // RUN) * RUN + LANES
+    return (-(-columns // (RUN_LINES * LINE)) * RUN_LINES + 1) * LINE
 
 
-def _blur(level: Floats, columns: int, present: float, wanted: float, out: Floats) -> None:
+def _blur(level: Shorts, columns: int, present: float, wanted: float, out: Shorts) -> None:
     """Takes a level from a blur of `present` pixels to one of `wanted`."""
-    filter_into(out, level, None, columns, gaussian(math.sqrt(wanted**2 - present**2)), 1, True)
+    filter_into(out, level, None, columns, _taps(math.sqrt(wanted**2 - present**2)), 1, True)
+
+
+@lru_cache
+def _taps(sigma: float) -> Ints:
+    return fixed_point(gaussian(sigma))
