@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from resight.vision.filters import box, filtered
 from resight.vision.image.decode import encode_jpeg
 from resight.vision.index.cross_index import look_up
 from resight.vision.index.lists import ListReader, Postings
@@ -37,6 +38,7 @@ def warm_up() -> None:
     ):
         shipped_verdict()(with_marks(examine(glance(overlap))))
     detect(picture.grey, 50)  # for a query's further views
+    filtered(picture.grey.astype(np.float32), box(3))  # for print that optical flow must align
     _look_up()
     vectors = random.random((2, 8), np.float32)
     for rows in vectors, vectors[:1]:  # numba takes a single row for another layout.

@@ -81,6 +81,10 @@ class DirectRedis(Redis):
         try:
             connection.send_packed_command([packed], False)
             yield connection
+        except exceptions.ConnectionError as error:
+            if (node := connection._host_error()) not in str(error):  # redis-py does not say who hung up.
+                error.args = (f"{str(error).rstrip('.')} at {node}",)
+            raise
         finally:  # After a failure it is closed, and connects again by itself.
             self._warm.append((connection, time.monotonic()))
 
