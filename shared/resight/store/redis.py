@@ -103,6 +103,7 @@ def connect(url: str, timeout: float = 10) -> DirectRedis:
 
 @cache
 def _direct(node: Redis) -> DirectRedis:
+    """One for each node of a cluster, so that its connections stay warm."""
     return DirectRedis(connection_pool=node.connection_pool)
 
 

@@ -29,7 +29,7 @@ TEMPERATURE = 5.0  # Log odds are divided by this, or nearly every score would r
 SURE = 6.0  # Higher log odds say more of the training data than of the pair.
 PLAIN = 3.5  # the log odds at a glance from which a pair is not examined
 CLEAR = 2.5  # Log odds this far from even are not overturned by what the search knows of a pair.
-UNRELATED = -3.0  # In the benchmarks, reading marks never overturned lower log odds.
+UNRELATED = -3.0  # Reading marks seldom overturns lower log odds, so it is skipped.
 BEST_VARIANT = 0.66  # so that `min_score=0.67` leaves only claims to be the same thing
 
 
