@@ -1,5 +1,3 @@
-import os
-import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -8,6 +6,7 @@ import pytest
 
 from resight.client import Upload
 from resight.contract.methods import METHODS
+from resight.store import keys
 from tests.faults.breaking import paused
 from tests.instance import eventually
 from tests.service.looking import fill, found, path, refusal
@@ -98,14 +97,17 @@ def test_a_query_is_dropped_when_its_job_ends(twelve, stack):
     eventually(lambda: not any(held(stack, job) for job in jobs))
 
 
-def test_a_warm_search_needs_no_object_store(twelve, stack):
-    assert found(twelve, 3) == ["3"]
-    minio = stack.pid("minio")
-    os.killpg(minio, signal.SIGSTOP)
-    try:
-        assert found(twelve, 3) == ["3"]
-    finally:
-        os.killpg(minio, signal.SIGCONT)
+def test_a_warm_search_needs_no_object_store(private_stack):
+    stack = private_stack("--no-model", "--extraction", "1", "--ranking", "1")  # Each process warms itself.
+    with stack.client() as client:
+        collection = client.collection("warm")
+        collection.create(model="none")
+        fill(collection, 4)
+        # Redis keeps the collection's document for a few seconds only, which could end at any moment.
+        document = keys.CACHED_COLLECTION.format(name="warm")
+        eventually(lambda: found(collection, 3) == ["3"] and stack.redis().persist(document))
+        with paused(stack, "minio"):
+            assert found(collection, 3) == ["3"]
 
 
 @pytest.mark.parametrize(
